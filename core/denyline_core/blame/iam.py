@@ -1,0 +1,88 @@
+"""IAM changes behind a denial: a re-created role, the cluster role's policies, a trust policy."""
+
+import re
+from fnmatch import fnmatchcase
+
+from denyline_core import arn, trust
+from denyline_core.blame import Blame
+from denyline_core.changes import Change
+from denyline_core.documents import each, get, texts
+from denyline_core.episodes import Episode
+from denyline_core.history import History
+from denyline_core.times import BEGINNING, SECOND
+
+# AWS's own policies whose names show that they do not grant ec2:DescribeInstances to a cluster role.
+_UNRELATED_POLICY = re.compile(
+    r":aws:policy/(?!.*(EKSCluster|EC2(ReadOnly|Full)|/?ReadOnlyAccess$|Administrator|PowerUser))"
+)
+
+
+def recreation(episode: Episode, history: History) -> list[Change]:
+    """The deletion and creation of the principal's role, if they fell between its last grant and its denial."""
+    since = episode.success_at or BEGINNING
+    calls = [c for c in history.find("iam-role", target=episode.principal) if since <= c.settled]
+    calls = [change for change in calls if change.at <= episode.denied_since + SECOND]
+    return calls if episode.success_at or any(change.action == "delete" for change in calls) else []
+
+
+def deletion_of(role: str, episode: Episode, history: History) -> Blame | None:
+    calls = history.find("iam-role", target=role)
+    deletions = [change for change in calls if change.action == "delete" and change.at <= episode.first_seen]
+    return Blame(deletions[-1]) if deletions else None
+
+
+def cluster_role(episode: Episode, history: History) -> str:
+    named = re.search(r"User: (arn:\S+)", episode.message)
+    return arn.canonical(named[1]) if named else history.settings.role if history.settings else ""
+
+
+def lost_describe_instances(episode: Episode, history: History) -> Blame | None:
+    """The one policy change on the cluster role that could have taken ec2:DescribeInstances away."""
+    role = cluster_role(episode, history)
+    if not role or not re.search("UnauthorizedOperation|not authorized", episode.message):
+        return None
+    in_force: dict[str, Change] = {}
+    calls = list(history.find("iam-policy", target=role))
+    for change in calls:
+        if change.policy and change.at <= episode.first_seen:
+            in_force.pop(change.policy.arn, None)
+            if _takes_away(change, episode):
+                in_force[change.policy.arn] = change
+    usual = [change for name, change in in_force.items() if name.endswith("/AmazonEKSClusterPolicy")]
+    suspects = usual or list(in_force.values())
+    if len(suspects) != 1:
+        return None
+    (guilty,) = suspects
+    undone = (c for c in calls if c.at > guilty.at and c.policy == guilty.policy and not _takes_away(c, episode))
+    return Blame(guilty, certain=bool(usual), repair=next(undone, None))
+
+
+def _takes_away(change: Change, episode: Episode) -> bool:
+    if "Boundary" in change.call:
+        return change.action != "delete" and "boundary" in episode.message
+    if "explicit deny" in episode.message:
+        denials = [s for s in each(get(change.document, "Statement")) if get(s, "Effect") == "Deny"]
+        return any(fnmatchcase("ec2:describeinstances", a.lower()) for s in denials for a in texts(s, "Action"))
+
+    return change.action == "delete" and change.policy is not None and not _UNRELATED_POLICY.search(change.policy.arn)
+
+
+def trust_change(episode: Episode, history: History, role: str, pod: trust.WebIdentity) -> Blame | None:
+    """The edit since which the role's trust policy has not matched the pod."""
+    guilty: Change | None = None
+    matched: bool | None = None
+    certain = False
+    for change in history.find("trust-policy", "iam-role", target=role) if role else ():
+        if change.document is None:
+            continue
+        matches = not trust.differences(change.document, pod)
+        if change.at > episode.first_seen or (matches and guilty and episode.last_seen <= change.settled):
+            if guilty and matches:
+                return Blame(guilty, certain, change)
+            continue
+        if matches:
+            guilty = None
+        elif matched or (matched is None and change.kind == "trust-policy" and change.at <= episode.denied_since):
+            guilty, certain = change, bool(matched)
+        matched = matches
+    return Blame(guilty, certain) if guilty else None

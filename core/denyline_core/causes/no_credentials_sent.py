@@ -1,0 +1,20 @@
+from denyline_core.case import Case
+from denyline_core.finding import Finding, cause
+from denyline_core.fixes import check
+
+
+@cause("no-credentials-sent", "No credentials sent", routine=True)
+def no_credentials_sent(case: Case) -> Finding | None:
+    """The caller is `system:anonymous`. Repair its credential plugin; granting it access would open the cluster to all."""
+    episode = case.episode
+    if episode.username != "system:anonymous":
+        return None
+    return Finding(
+        f"A client ({episode.user_agent or 'no user agent'}) sends no credentials at all.",
+        [
+            check(
+                "If the client is yours, check that its credential plugin prints a token. Never grant this user access.",
+                case.fix.eks("get-token"),
+            )
+        ],
+    )

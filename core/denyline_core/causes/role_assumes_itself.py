@@ -1,0 +1,42 @@
+from denyline_core import arn
+from denyline_core.case import Case
+from denyline_core.finding import Finding, cause
+from denyline_core.fixes import Step, follow_up, unknown
+from denyline_core.report import LatentFault
+
+
+@cause("role-assumes-itself", "A role is told to assume itself")
+def role_assumes_itself(case: Case) -> Finding | None:
+    """A pod that already holds a role is told to assume that same role. Remove the controller's own setting.
+
+    It is latent where a pod's description has an assume-role argument equal to its `AWS_ROLE_ARN`.
+    """
+    episode = case.episode
+    if (
+        episode.verb != "sts:AssumeRole"
+        or not episode.role
+        or arn.identity(episode.role) != arn.identity(episode.resource)
+    ):
+        return None
+    role = arn.short(episode.role)
+    return Finding(
+        f"It already holds {role}, and its own settings tell it to assume that role again.", [_remove(case, role)]
+    )
+
+
+def lying_in_wait(case: Case) -> tuple[list[LatentFault], list[Step]]:
+    pod = case.pod
+    if not (pod and pod.role and arn.identity(pod.role) == arn.identity(pod.assumes)):
+        return [], []
+    role = arn.short(pod.role)
+    summary = f"{pod.name} gets {role} from its service account, and an assume-role argument names the same role."
+    return [LatentFault(cause="role-assumes-itself", summary=summary)], [_remove(case, role)]
+
+
+def _remove(case: Case, role: str) -> Step:
+    name = case.pod.name if case.pod else case.episode.name
+    namespace = (case.pod.namespace if case.pod else case.episode.namespace) or unknown("NAMESPACE")
+    command = case.fix.kubectl("edit", "deployment", name.rsplit("-", 2)[0] or unknown("DEPLOYMENT"), "-n", namespace)
+    return follow_up(
+        f"Remove the setting that names {role}, such as --aws-assume-role, here and in its source.", command
+    )

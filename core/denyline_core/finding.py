@@ -1,0 +1,52 @@
+"""What a cause is, and what it finds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from inspect import cleandoc
+
+from denyline_core.blame import Blame
+from denyline_core.case import Case
+from denyline_core.changes import Change
+from denyline_core.fixes import Step
+from denyline_core.report import Confidence, LatentFault
+
+
+@dataclass(frozen=True)
+class Finding:
+    # One sentence. It follows the one that says who is denied and since when.
+    because: str
+    fix: Sequence[Step]
+    blame: Blame | None = None
+    confidence: Confidence = "confirmed"
+    related: Sequence[Change] = ()
+    latent: Sequence[LatentFault] = ()
+
+
+@dataclass(frozen=True)
+class Cause:
+    id: str
+    title: str
+    description: str
+    diagnose: Callable[[Case], Finding | None]
+    # A cause that hits everyone at once is one critical incident, with or without a trigger.
+    cluster_wide: bool = False
+    # A routine cause is background noise on most clusters: it never pages, and hurts no rollout.
+    routine: bool = False
+
+
+def cause(
+    id: str, title: str, *, cluster_wide: bool = False, routine: bool = False
+) -> Callable[[Callable[[Case], Finding | None]], Cause]:
+    """Declare a cause. The function's docstring is its entry in the catalogue."""
+
+    def declare(diagnose: Callable[[Case], Finding | None]) -> Cause:
+        return Cause(id, title, cleandoc(diagnose.__doc__ or ""), diagnose, cluster_wide, routine)
+
+    return declare
+
+
+def by(blame: Blame | None, did: str, otherwise: str) -> str:
+    """Names the author where the change was seen, and only the fact where it was not."""
+    if blame is None or not blame.change.id:
+        return otherwise
+    return f"{blame.change.author} {'' if blame.certain else 'likely '}{did} at {blame.change.at:%Y-%m-%d %H:%M:%S} UTC"

@@ -1,0 +1,121 @@
+"""The report, as `explain --json` and the API give it. Its fields are a public promise: only add to them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Confidence = Literal["confirmed", "likely", "unknown"]
+Severity = Literal["critical", "warning", "info"]
+Status = Literal["open", "quiet", "resolved"]
+
+SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "info")
+STATUSES: tuple[Status, ...] = ("open", "quiet", "resolved")
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+
+class Totals(Model):
+    granted: int = 0
+    denied: int = 0
+    audit_401: int = 0
+    audit_403: int = 0
+    unparsed: int = 0
+
+
+class Gap(Model):
+    """A source that is off, refused, late or capped. With a start and an end, a stretch of time without data."""
+
+    source: str
+    summary: str
+    cluster: str | None = None
+    start: datetime | None = None
+    end: datetime | None = None
+
+
+class Principal(Model):
+    name: str
+    denials: int
+    sessions: list[str]
+    session_count: int
+
+
+class ChangeReport(Model):
+    id: str
+    at: datetime
+    kind: str
+    actor: str
+    session: str
+    user_agent: str
+    summary: str
+    diff: str
+
+
+class LatentFault(Model):
+    cause: str
+    summary: str
+
+
+class FixStep(Model):
+    summary: str
+    command: str = ""
+
+
+class Evidence(Model):
+    at: datetime
+    source: str
+    text: str
+
+
+class TiedRollout(Model):
+    id: str
+    nodegroup: str | None
+    status: str
+    started: datetime
+    kind: str
+    inferred: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind} of {self.nodegroup}" if self.nodegroup else self.kind
+
+
+class Incident(Model):
+    id: str
+    cluster: str
+    cause: str
+    title: str
+    confidence: Confidence
+    severity: Severity
+    status: Status
+    first_seen: datetime
+    last_seen: datetime
+    resolved_at: datetime | None
+    denials: int
+    summary: str
+    principals: list[Principal]
+    trigger: ChangeReport | None
+    resolved_by: ChangeReport | None
+    related_changes: list[ChangeReport]
+    latent: list[LatentFault]
+    rollouts: list[TiedRollout]
+    fix: list[FixStep]
+    evidence: list[Evidence]
+
+
+class ClusterFault(LatentFault):
+    """A latent fault that nothing has tripped over yet."""
+
+    cluster: str
+    principal: str | None = None
+    fix: list[FixStep] = []
+
+
+class Report(Model):
+    totals: Totals
+    gaps: list[Gap]
+    incidents: list[Incident]
+    latent: list[ClusterFault] = []
+    truncated: bool = False

@@ -1,0 +1,1 @@
+"""All inbound HTTP: the REST API and the dashboard."""
