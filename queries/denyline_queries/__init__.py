@@ -1,0 +1,1 @@
+"""The DuckDB store, and every question that is asked of it."""

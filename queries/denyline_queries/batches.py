@@ -1,0 +1,41 @@
+"""What the parsers hand to the store."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from denyline_core.changes import Change
+from denyline_core.facts import Fact
+
+Table = Literal["auth_lines", "audit_requests", "app_errors", "unparsed"]
+
+
+class TrailChange(NamedTuple):
+    """A CloudTrail change belongs to an account, and to whichever cluster has this EKS name there."""
+
+    change: Change
+    account: str
+    region: str = ""
+    eks_name: str = ""
+
+
+@dataclass
+class Batch:
+    """Each frame has its table's columns, and `mark`: equal for two rows only if they are one event read twice."""
+
+    frames: list[tuple[Table, pl.DataFrame]] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    trail: list[TrailChange] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    # Recognised, but of no use to us: a routine CloudTrail record, or a pod's ordinary line.
+    passed_over: int = 0
+
+    def add(self, table: Table, frame: pl.DataFrame) -> None:
+        if frame.height:
+            self.frames.append((table, frame))
+
+    @property
+    def recognised(self) -> int:
+        rows = sum(frame.height for table, frame in self.frames if table != "unparsed")
+        return rows + len(self.trail) + len(self.facts) + self.passed_over

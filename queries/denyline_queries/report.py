@@ -1,0 +1,65 @@
+"""The report and the status: the two answers that cover everything."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from denyline_core.report import Gap, Model, Report, Totals
+from denyline_core.times import Span
+from denyline_queries import gaps, incidents, outbox, principals, timeline
+from denyline_queries.clusters import Cluster
+from denyline_queries.gaps import Freshness
+from denyline_queries.outbox import DeliveryState
+from denyline_queries.session import Session
+
+MAX_INCIDENTS = 1000
+
+
+class ClusterStatus(Model):
+    name: str
+    arn: str
+    labels: dict[str, str]
+    open_incidents: int
+    sources: list[Freshness]
+
+
+class Status(Model):
+    totals: Totals
+    gaps: list[Gap]
+    clusters: list[ClusterStatus]
+    deliveries: list[DeliveryState]
+
+
+def report(db: Session, clusters: Sequence[Cluster], span: Span, now: datetime) -> Report:
+    names = [cluster.name for cluster in clusters]
+    found = incidents.ranked(db, incidents.Wanted(names, span), MAX_INCIDENTS + 1)
+    return Report(
+        totals=timeline.totals(db, names, span),
+        gaps=gaps.find_gaps(db, clusters, span, now),
+        incidents=found[:MAX_INCIDENTS],
+        latent=principals.latent_faults(db, clusters, now),
+        truncated=len(found) > MAX_INCIDENTS,
+    )
+
+
+def cluster_statuses(db: Session, clusters: Sequence[Cluster], now: datetime) -> list[ClusterStatus]:
+    counts = incidents.counts(db, incidents.Wanted([cluster.name for cluster in clusters], status="open"))
+    fresh = gaps.freshness(db, clusters, now)
+    return [
+        ClusterStatus(
+            name=cluster.name,
+            arn=cluster.site.arn,
+            labels=cluster.labels,
+            open_incidents=sum(n for (name, _, _), n in counts.items() if name == cluster.name),
+            sources=fresh[cluster.name],
+        )
+        for cluster in clusters
+    ]
+
+
+def status(db: Session, clusters: Sequence[Cluster], span: Span, now: datetime) -> Status:
+    return Status(
+        totals=timeline.totals(db, [cluster.name for cluster in clusters], span),
+        gaps=gaps.find_gaps(db, clusters, span, now),
+        clusters=cluster_statuses(db, clusters, now),
+        deliveries=outbox.states(db),
+    )

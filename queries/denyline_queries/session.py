@@ -1,0 +1,78 @@
+"""One cursor on the store. Times are aware in Python and naive UTC in DuckDB."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from threading import RLock
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from denyline_queries.statements import parameters, statement
+
+Row = dict[str, Any]
+
+
+class Session:
+    def __init__(self, cursor: duckdb.DuckDBPyConnection, writer: RLock, memo: dict[Any, Any]) -> None:
+        self.cursor = cursor
+        self.memo = memo
+        self._writer = writer
+
+    @contextmanager
+    def transaction(self) -> Iterator["Session"]:
+        """One writer at a time, so transactions never conflict."""
+        with self._writer:
+            self.cursor.begin()
+            try:
+                yield self
+            except BaseException:
+                self.memo.clear()
+                self.cursor.rollback()
+                raise
+            self.cursor.commit()
+
+    def rows(self, name: str, /, *, table: str = "", **values: object) -> list[Row]:
+        """Run a named statement. A frame among the values is visible to it as a table of that name."""
+        with self._bound(name, values) as bound:
+            result = self.cursor.execute(statement(name).replace("{table}", table), bound)
+            columns = [column[0] for column in result.description or ()]
+            return [dict(zip(columns, map(_aware, row), strict=True)) for row in result.fetchall()]
+
+    run = rows
+
+    def one(self, name: str, /, **values: Any) -> Row:
+        (row,) = self.rows(name, **values)
+        return row
+
+    def column(self, name: str, /, **values: Any) -> list[Any]:
+        return [next(iter(row.values())) for row in self.rows(name, **values)]
+
+    def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
+        if rows:
+            self.run("store.insert", table=table, batch=frame_of(rows))
+
+    @contextmanager
+    def _bound(self, name: str, values: Mapping[str, object]) -> Iterator[dict[str, object]]:
+        frames = {key: value for key, value in values.items() if isinstance(value, pl.DataFrame)}
+        for key, frame in frames.items():
+            self.cursor.register(key, frame.to_arrow())
+        yield {key: naive(values[key]) for key in parameters(name)}
+        for key in frames:
+            self.cursor.unregister(key)
+
+
+def frame_of(rows: Sequence[Mapping[str, object]]) -> pl.DataFrame:
+    return pl.DataFrame({key: [naive(row[key]) for row in rows] for key in rows[0]})
+
+
+def naive(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).replace(tzinfo=None)
+    # JSON can hold half a surrogate pair, which UTF-8 cannot.
+    return value.encode(errors="replace").decode() if isinstance(value, str) and not value.isascii() else value
+
+
+def _aware(value: object) -> object:
+    return value.replace(tzinfo=UTC) if isinstance(value, datetime) else value

@@ -1,0 +1,114 @@
+"""Bringing a cluster's rollups, episodes, rollouts and incidents up to date with what was stored."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from denyline_core import grouping, silence
+from denyline_core.case import Context
+from denyline_core.causes import ROUTINE
+from denyline_core.episodes import Episode
+from denyline_core.grouping import Filed
+from denyline_core.history import History
+from denyline_core.rollouts import JOIN_LIMIT, Rollout
+from denyline_core.times import BEGINNING, DAY, END, MINUTE, SECOND, Span, floor, utc_now
+from denyline_queries import alerts, clusters, episodes, filing, history, rollouts, sources
+from denyline_queries.alerts import Alerting
+from denyline_queries.clusters import Cluster
+from denyline_queries.session import Session
+from denyline_queries.store import Store
+
+# Rollups are made a slice at a time, so that memory does not grow with an import.
+SLICE_EVENTS = 1_000_000
+
+
+def refresh(store: Store, name: str, alerting: Alerting | None = None) -> None:
+    """Incidents, their ids and their alerts commit together. Only `serve` passes `alerting`."""
+    with store.write() as db:
+        cluster = clusters.only(db, name)
+        covered = sources.coverage(db, [name])
+        data = sources.extent(covered) or Span(utc_now(), utc_now())
+        if cluster.dirty_since and cluster.dirty_until:
+            _roll_up(db, name, Span(cluster.dirty_since, cluster.dirty_until))
+        keys = set(db.column("incidents.due_keys", cluster=name, now=data.end))
+        dirty = min(filter(None, (cluster.dirty_since, cluster.history_dirty_since)), default=None)
+        if dirty or keys:
+            since = max(BEGINNING, floor(dirty - MINUTE, DAY)) if dirty else None
+            context = Context(history.load(db, cluster, since or END), has_audit_log=bool(covered[name, "audit"]))
+            rebuilt: list[Filed] = []
+            if since:
+                rebuilt, touched = _rebuild(db, cluster, context, since, data)
+                keys |= touched
+            filing.file_incidents(db, context, keys, rebuilt, data.end)
+            db.run("clusters.mark_clean", cluster=name)
+        if alerting:
+            alerts.announce(db, cluster, alerting)
+
+
+def refresh_all(store: Store) -> None:
+    """CloudTrail and IAM are shared, so a write for one cluster can leave others to do."""
+    with store.read() as db:
+        names = [cluster.name for cluster in clusters.all_clusters(db)]
+    for name in names:
+        refresh(store, name)
+
+
+def _roll_up(db: Session, cluster: str, dirty: Span) -> None:
+    scope: dict[str, Any] = {"cluster": cluster, "clusters": [cluster]}
+    whole = Span(floor(dirty.start, MINUTE) - MINUTE, floor(dirty.end, MINUTE) + 2 * MINUTE - SECOND / 1_000_000)
+    db.run("rollups.minutes", since=whole.start, until=whole.end, **scope)
+    for part in db.rows("rollups.slices", since=whole.start, until=whole.end, events=SLICE_EVENTS, **scope):
+        db.run("rollups.successes", **part, **scope)
+        db.run("rollups.instances", **part, **scope)
+
+
+def _rebuild(
+    db: Session, cluster: Cluster, context: Context, since: datetime, data: Span
+) -> tuple[list[Filed], set[str]]:
+    """The episodes from `since` with their verdicts' keys, and every key whose incident may have changed."""
+    name = cluster.name
+    changed = cluster.history_dirty_since is not None
+    keys = set(db.column("incidents.affected_keys", cluster=name, since=since, history_changed=changed))
+    rollouts_since, known = rollouts.rebuild(db, context.history, since, data)
+    replaced = episodes.filed(
+        db.rows("episodes.take_rebuilt", cluster=name, since=since, rollouts_since=rollouts_since)
+    )
+    denied = episodes.cut(db, name, since, context.history.cuts())
+    context = replace(filing.with_evidence(db, context, denied), rollouts=known)
+    filed = grouping.file_episodes(denied, replaced, context)
+    recent = [rollout for rollout in known if rollout.started >= rollouts_since]
+    quiet = [
+        *silence.broken_aws_auth(context.history, known, data.end),
+        *_silent(db, context.history, recent, filed, data),
+    ]
+    filed += grouping.file_episodes(quiet, replaced, context)
+    return filed, keys | {item.key for item in (*filed, *replaced)}
+
+
+def _silent(
+    db: Session, known: History, recent: Sequence[Rollout], filed: Sequence[Filed], data: Span
+) -> list[Episode]:
+    suspects = [rollout for rollout in recent if rollout.status != "Successful"]
+    if not suspects:
+        return []
+    cluster, since = known.site.alias, min(rollout.started for rollout in suspects)
+    # A node that was denied for no known reason was still denied.
+    harmless = [cause for cause in ROUTINE if cause != "unexplained"]
+    denials = [
+        *map(
+            episodes.EPISODE.validate_json,
+            db.column("episodes.blocking", cluster=cluster, since=since, routine=harmless),
+        )
+    ]
+    denials += [
+        item.episode for item in filed if item.key.split()[0] not in harmless and item.episode.family != "workload"
+    ]
+    return [
+        episode
+        for rollout in suspects
+        for episode in silence.failed_quietly(rollout, denials, data.end)
+        if db.one("rollouts.log_flowed", cluster=cluster, since=rollout.started, until=rollout.started + JOIN_LIMIT)[
+            "flowed"
+        ]
+    ]
