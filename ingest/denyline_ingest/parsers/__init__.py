@@ -1,0 +1,1 @@
+"""One parser behind every envelope: `lines.Parser` sorts lines and hands each kind to its module."""

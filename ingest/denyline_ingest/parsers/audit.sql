@@ -1,0 +1,32 @@
+WITH events AS (
+    SELECT "row", line, TRY(json_transform(line, $shape)) AS e FROM lines
+), requests AS (
+    SELECT "row", line, e, e.responseStatus.code AS code, e.objectRef AS object, coalesce(e.verb, '') AS verb,
+           e.annotations."authorization.k8s.io/decision" AS decision,
+           -- RBAC judged the impersonated user, unless the impersonation itself was refused.
+           e.impersonatedUser.username IS NOT NULL AND decision IS NOT NULL AS impersonated,
+           code IN (401, 403) AS refused
+    FROM events
+)
+SELECT "row", e.auditID IS NOT NULL AS parsed, e.stage,
+       coalesce(e.requestReceivedTimestamp, e.stageTimestamp) AS time,
+       -- The stages of one request agree in all of these. A client can choose its auditID, so that alone is not enough.
+       md5(concat(e.auditID, ' ', code, ' ', e.requestReceivedTimestamp)) AS digest,
+       code, verb, coalesce(object.apiGroup, '') AS api_group,
+       coalesce(object.resource || coalesce('/' || object.subresource, ''), split_part(e.requestURI, '?', 1)[:200], '') AS resource,
+       coalesce(object.namespace, '') AS namespace, coalesce(object.name, '') AS name,
+       coalesce(CASE WHEN impersonated THEN e.impersonatedUser.username END, e."user".extra.canonicalArn[1], e."user".username, '') AS principal,
+       coalesce(CASE WHEN NOT impersonated THEN e."user".extra.sessionName[1] END, '') AS session,
+       coalesce(CASE WHEN impersonated THEN e.impersonatedUser.username END, e."user".username, '') AS username,
+       CASE WHEN impersonated THEN e.impersonatedUser.groups ELSE e."user".groups END AS groups,
+       -- Earlier addresses come from headers that the client sets.
+       CASE WHEN refused THEN e.sourceIPs[-1] END AS source_ip,
+       CASE WHEN refused THEN e.userAgent[:500] END AS user_agent,
+       coalesce(decision, '') AS decision,
+       coalesce(CASE WHEN NOT refused THEN e.annotations."authorization.k8s.io/reason" END, '') AS allowed_by,
+       CASE WHEN refused THEN e.responseStatus.message[:2000] END AS message,
+       -- A body can hold a Secret or a pod's environment.
+       CASE WHEN refused AND (contains(line, '"requestObject"') OR contains(line, '"responseObject"'))
+            THEN left(TRY(json_merge_patch(line, '{"requestObject":null,"responseObject":null}')), 4000)
+            WHEN refused THEN line[:4000] END AS raw
+FROM requests

@@ -1,0 +1,188 @@
+"""The one parser behind every source: it sorts lines by kind, and makes a batch of them."""
+
+from collections import defaultdict
+from datetime import datetime
+
+import polars as pl
+
+from denyline_ingest.parsers import (
+    app_logs,
+    audit,
+    authenticator,
+    pasted_json,
+    pasted_lines,
+    pasted_yaml,
+    prefixes,
+    scratch,
+)
+from denyline_ingest.parsers.records import SCHEMA, AppError, Found, Line, frame_of
+from denyline_queries.batches import Batch, Table
+from denyline_queries.session import naive
+
+MAX_UNPARSED_TEXT = 1000
+MAX_NESTING = 3
+
+_line, _stream = pl.col("line"), pl.col("stream").fill_null("")
+_IN_AUTHENTICATOR, _IN_AUDIT = _stream.str.starts_with(authenticator.STREAM), _stream.str.starts_with(audit.STREAM)
+_OTHER_LOG = _stream.str.contains(r"^(?:kube-apiserver|kube-scheduler|(?:kube|cloud)-controller-manager)-") & ~_IN_AUDIT
+_PASTE = f"{pasted_json.MARKED}|{pasted_lines.MARKED}|{pasted_yaml.MARKED}"
+
+
+class Parser:
+    """Parses the batches of one read, numbering its lines and lending times from one batch to the next."""
+
+    def __init__(self, now: datetime, *, keep_audit: pl.Expr | None = None) -> None:
+        self.now = now
+        self.guessed = 0
+        self.notices: list[str] = []
+        self._keep_audit = keep_audit
+        self._numbered = 0
+        self._last_time: object = None
+        self._rows: dict[Table, list[pl.DataFrame]] = defaultdict(list)
+        self._batch = Batch()
+
+    def parse(self, lines: pl.DataFrame | None = None, found: Found | None = None) -> Batch:
+        self._rows, self._batch = defaultdict(list), Batch()
+        if found is not None:
+            self._take([(0, found)], 0)
+        if lines is not None:
+            self._sort(lines.with_row_index("row"), 0)
+        rows = self._with_times({table: pl.concat(parts, how="diagonal") for table, parts in self._rows.items()})
+        if (requests := rows.get("audit_requests")) is not None:
+            self._batch.changes = audit.changes(requests)
+            rows["audit_requests"] = (requests if self._keep_audit is None else requests.filter(self._keep_audit)).drop(
+                "line"
+            )
+        for table, frame in rows.items():
+            position = pl.int_range(self._numbered, self._numbered + pl.len(), dtype=pl.UInt64)
+            # This hash is never stored: it only tells the events of one read apart.
+            mark = pl.when(pl.col("id").is_null()).then(position).otherwise(pl.col("id").hash())
+            self._batch.add(table, frame.with_columns(mark=mark).drop("row", "id", "sent"))
+            self._numbered += frame.height
+        return self._batch
+
+    def _sort(self, lines: pl.DataFrame, depth: int) -> None:
+        lines = prefixes.strip(lines).with_columns(_line.str.strip_chars_end())
+        self._batch.passed_over += lines.select(_OTHER_LOG.sum()).item()
+        lines = lines.filter(~_OTHER_LOG)
+        whole = lines.select(_kind_of_whole_line()).to_series()
+        # The console shows an expanded event twice, so there a whole line must be read with its neighbours.
+        if lines.filter(whole.is_null())["line"].str.contains("@message\\s*(?:time=|$)").any():
+            whole = whole.replace("authenticator", None)
+        self._parse_authenticator(lines.filter(whole == "authenticator"))
+        self._parse_audit(lines.filter(whole == "audit"))
+        rest = lines.filter(whole.is_null())
+        if depth < MAX_NESTING and rest["line"].str.contains(_PASTE).any():
+            rest = self._recover(rest, depth)
+        mostly_log = len(whole) > 2 * whole.null_count() - 2 * (lines["line"] == "").sum() and whole.count() > 0
+        self._sort_the_rest(rest.filter(_line != ""), mostly_log=mostly_log)
+
+    def _recover(self, lines: pl.DataFrame, depth: int) -> pl.DataFrame:
+        """Take what we know out of free text, and return what is left."""
+        texts, documents = pasted_json.extract(lines["line"].to_list())
+        texts, events = pasted_lines.extract(texts)
+        self._batch.facts += pasted_yaml.facts_in(texts)
+        origins = lines.select("row", "sent").rows()
+        for index, found in documents:
+            found.lines = [line._replace(sent=line.sent or origins[index][1]) for line in found.lines]
+        self._take([(origins[index][0], found) for index, found in documents], depth + 1)
+        recovered = lines[[index for index, _ in events]].with_columns(
+            pl.Series("line", [line for _, line in events], pl.String)
+        )
+        self._parse_authenticator(recovered)
+        return lines.with_columns(pl.Series("line", texts, pl.String))
+
+    def _take(self, documents: list[tuple[int, Found]], depth: int) -> None:
+        lines: list[tuple[int, Line]] = []
+        for row, found in documents:
+            self._batch.facts += found.facts
+            self._batch.trail += found.trail
+            self._batch.passed_over += found.passed_over
+            self.notices += found.notices
+            lines += [(row, line._replace(line=line.line.strip("\r\n"))) for line in found.lines]
+        self._add_errors([(row, error.identity, error) for row, found in documents for error in found.errors])
+        if lines:
+            rows = pl.Series("row", [row for row, _ in lines], pl.UInt32)
+            self._sort(frame_of([line for _, line in lines]).with_columns(rows), depth)
+
+    def _sort_the_rest(self, lines: pl.DataFrame, *, mostly_log: bool) -> None:
+        """Among log lines, what does not parse is kept and counted. Prose and the lines of pods are not."""
+        in_log = _IN_AUTHENTICATOR | _IN_AUDIT
+        free = lines.filter(~in_log)
+        errors = app_logs.find_errors(free, self.now)
+        self._add_errors(errors)
+        if mostly_log:
+            lines = lines.filter(~pl.col("row").is_in([row for row, _, _ in errors]))
+            is_note = _line.str.contains(authenticator.WHOLE_LINE)
+            self._parse_authenticator(lines.filter(is_note))
+            self._add_unparsed(lines.filter(~is_note))
+        else:
+            self._add_unparsed(lines.filter(in_log))
+            self._batch.passed_over += int(free["line"].head(100).str.contains(app_logs.ORDINARY).sum())
+
+    def _parse_authenticator(self, lines: pl.DataFrame) -> None:
+        if lines.height:
+            self._rows["auth_lines"].append(authenticator.parse(lines))
+
+    def _parse_audit(self, lines: pl.DataFrame) -> None:
+        if lines.height:
+            requests, damaged = audit.parse(lines)
+            self._batch.passed_over += lines.height - requests.height - damaged.height
+            self._rows["audit_requests"].append(requests)
+            self._add_unparsed(damaged)
+
+    def _add_unparsed(self, lines: pl.DataFrame) -> None:
+        if lines.height:
+            may_hold_body = lines.select(_IN_AUDIT | _line.str.contains(r'^\{|"\s*:\s*["{\[]')).to_series()
+            kept = [
+                audit.without_bodies(line) if risky else line[:MAX_UNPARSED_TEXT]
+                for line, risky in zip(lines["line"], may_hold_body, strict=True)
+            ]
+            columns = {
+                "digest": scratch.md5(lines["line"]),
+                "raw": pl.Series(kept, dtype=pl.String),
+                "ts": pl.lit(None, SCHEMA["sent"]),
+            }
+            self._rows["unparsed"].append(lines.select("row", "id", "sent", **columns))
+
+    def _add_errors(self, errors: list[tuple[int, str | None, AppError]]) -> None:
+        if errors:
+            schema = (
+                {"row": pl.UInt32, "id": pl.String}
+                | dict.fromkeys(AppError._fields, pl.String)
+                | {"ts": SCHEMA["sent"]}
+            )
+            frame = pl.DataFrame(
+                [(row, event_id, *map(naive, error)) for row, event_id, error in errors], schema, orient="row"
+            )
+            frame = frame.with_columns(digest=scratch.md5(frame["identity"]), sent=pl.col("ts"))
+            self._rows["app_errors"].append(frame.drop("identity"))
+
+    def _with_times(self, rows: dict[Table, pl.DataFrame]) -> dict[Table, pl.DataFrame]:
+        """A line without a time takes its envelope's, else a neighbour's, else the moment of the import."""
+        rows = {
+            t: f.with_columns(guessed=pl.col("ts").is_null(), ts=pl.coalesce("ts", "sent")) for t, f in rows.items()
+        }
+        self.guessed += sum(int(frame["guessed"].sum()) for table, frame in rows.items() if table != "unparsed")
+        known = [frame.select("row", near="ts").drop_nulls() for frame in rows.values()]
+        for table, frame in rows.items():
+            if frame["ts"].null_count():
+                near = frame.sort("row").join_asof(pl.concat(known).sort("row"), on="row", strategy="nearest")
+                rows[table] = near.with_columns(
+                    ts=pl.coalesce("ts", "near", pl.lit(self._last_time or naive(self.now)))
+                ).drop("near")
+        self._last_time = next((frame["near"][-1] for frame in known if frame.height), self._last_time)
+        return rows
+
+
+def _kind_of_whole_line() -> pl.Expr:
+    """Null for any line that is not exactly one event."""
+    logrus, braced = (
+        pl.when(_line.str.starts_with('time="')).then(_line),
+        pl.when(_line.str.starts_with("{")).then(_line),
+    )
+    own = pl.when(_IN_AUTHENTICATOR | logrus.str.contains(authenticator.OWN_LINE)).then(logrus)
+    single = own.str.contains(authenticator.WHOLE_LINE) & ~own.str.contains(' time="', literal=True)
+    # A line that ends like this is the first of an event that goes on.
+    event = braced.str.contains(audit.WHOLE_LINE) & ~(_line.str.ends_with(",") & _stream.eq(""))
+    return pl.when(single).then(pl.lit("authenticator")).when(event).then(pl.lit("audit"))

@@ -1,0 +1,79 @@
+"""aws-auth, its bare rows, and pod descriptions that stand in the middle of other text."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
+
+from denyline_core import manifest
+from denyline_core.errors import BadInputError
+from denyline_core.facts import AwsAuthCopy, Fact, Pod
+
+MARKED = r'(?i:role|user)(?i:arn)"?\s*:\s*"?arn|^\s*map(?:Roles|Users):|name: aws-auth|AWS_ROLE_ARN|^Service Account:'
+
+_SECTION = re.compile(r"(\s*)(mapRoles|mapUsers|mapAccounts):\s*(?:\|[-+]?\d?)?\s*$")
+_ROW = re.compile(r'(?i)(\s*)-\s+"?(?:groups|rolearn|userarn|username)"?\s*:')
+_FIELD = re.compile(r'(?i)\s*(?:-\s|#|"?(?:groups|rolearn|userarn|username)"?\s*:)')
+
+
+def facts_in(lines: Sequence[str]) -> Iterator[Fact]:
+    text = "\n".join(lines)
+    if copy := _manifest(text) or _sections(lines) or _bare_rows(lines):
+        yield copy
+    for description in re.split(r"(?m)^(?=[ \t]{0,8}(?:Name: {2,}|apiVersion: v1$))", text):
+        if pod := _pod(description):
+            yield pod
+
+
+def _manifest(text: str) -> AwsAuthCopy | None:
+    if not re.search(r"(?m)^ +name: \W?aws-auth\W?$", text):
+        return None
+    try:
+        return AwsAuthCopy(manifest.read(text)[0])
+    except BadInputError:
+        return None
+
+
+def _sections(lines: Sequence[str]) -> AwsAuthCopy | None:
+    """Cut out by indentation, so that a section which is not valid YAML is still found."""
+    data: dict[str, str] = {}
+    for index, line in enumerate(lines):
+        if (heading := _SECTION.match(line)) and heading[2] not in data:
+            # `kubectl describe` underlines the heading and does not indent.
+            start = index + 1 + (lines[index + 1 : index + 2] == ["----"])
+            data[heading[2]] = _block(lines, start, len(heading[1]))
+    whole = any(re.match(r"\s*(kind: ConfigMap|Name:\s+aws-auth)", line) for line in lines)
+    return AwsAuthCopy(data, whole) if any("arn" in section.lower() for section in data.values()) else None
+
+
+def _bare_rows(lines: Sequence[str]) -> AwsAuthCopy | None:
+    index, row = next(((index, row) for index, line in enumerate(lines) if (row := _ROW.match(line))), (0, None))
+    rows = _block(lines, index, len(row[1])) if row else ""
+    if "arn:" not in rows:
+        return None
+    return AwsAuthCopy({"mapRoles" if "rolearn" in rows.lower() else "mapUsers": rows}, whole=False)
+
+
+def _block(lines: Sequence[str], start: int, indent: int) -> str:
+    def belongs(line: str) -> bool:
+        return not line.strip() or len(line) - len(line.lstrip()) > indent or bool(_FIELD.match(line))
+
+    return textwrap.dedent("\n".join(takewhile(belongs, islice(lines, start, None)))).strip("\n") + "\n"
+
+
+def _pod(text: str) -> Pod | None:
+    def value(pattern: str) -> str:
+        found = re.search(pattern, text, re.MULTILINE)
+        return found[1] if found else ""
+
+    role = value(r"AWS_ROLE_ARN(?::[ \t]+|=|\s{1,40}value: )\W?(arn:[^\s\"']+)")
+    account = value(r"^[ \t]{0,8}(?:Service Account|serviceAccountName):[ \t]+(\S+)")
+    if not (role or account):
+        return None
+    return Pod(
+        name=value(r"^[ \t]{0,8}Name:[ \t]+(\S+)") or value(r"^  name: (\S+)") or "the pod",
+        namespace=value(r"^[ \t]{0,8}[Nn]amespace:[ \t]+(\S+)"),
+        service_account=account,
+        role=role,
+        assumes=value(r"(?i)assume[-_]role(?:[-_]arn)?[=:\s\"'-]{1,40}(arn:[^\s\"',]+)"),
+    )

@@ -1,0 +1,26 @@
+"""An in-memory DuckDB for the two things that it does faster than polars: JSON and MD5."""
+
+from functools import cache
+
+import duckdb
+import polars as pl
+
+# DuckDB gives each Arrow chunk to a thread.
+_CHUNK_ROWS = 2048
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
+
+
+def select(query: str, lines: pl.DataFrame, **values: object) -> pl.DataFrame:
+    table = lines.to_arrow()
+    with _database().cursor() as cursor:
+        cursor.register("lines", table.from_batches(table.to_batches(_CHUNK_ROWS), table.schema))
+        return cursor.sql(query, params=values or None).pl()
+
+
+def md5(texts: pl.Series) -> pl.Series:
+    """The stored identity of a line. Never a library's own `hash()`, which changes between versions."""
+    return select("SELECT md5(text) FROM lines", texts.to_frame("text")).to_series()
