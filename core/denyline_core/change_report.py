@@ -39,4 +39,5 @@ def _diff(change: Change, history: History) -> str:
         return "\n".join(f"+ {key}: {json.dumps(item)}" for key, item in items)
     if entry := change.entry:
         return f"+ access entry {change.target} {entry.type} [{', '.join(entry.groups or ())}]"
-    return f"{sign} {change.kind} {change.target}" if change.action != "update" else ""
+    kind = "" if change.kind in ("configmap", "rbac") else f"{change.kind} "
+    return f"{sign} {kind}{change.target}" if change.action != "update" else ""

@@ -48,3 +48,4 @@ class Message(Model):
     incidents: tuple[Incident, ...] = ()
     count: int = 1
     digest: Digest | None = None
+    test: bool = False

@@ -35,7 +35,7 @@ def failed_quietly(rollout: Rollout, denials: Sequence[Episode], now: datetime) 
     if any(not episode.sessions for episode in refusals) or any(_may_be_these_nodes(e, rollout) for e in during):
         return
     named = {name for problem in rollout.problems for name in problem.resources}
-    failed = [instance for instance in rollout.instances if instance.id in named] or rollout.instances
+    failed = [instance for instance in rollout.instances if instance.id in named] or list(rollout.instances)
     silent = [
         instance
         for instance in failed

@@ -75,6 +75,12 @@ def only(db: Session, cluster: str | None) -> Cluster:
     return chosen[0]
 
 
+def unknown(text: str | None) -> Cluster:
+    """A cluster of which the store holds nothing."""
+    name, cluster_arn = split(text or UNNAMED)
+    return Cluster(name, Site(name, cluster_arn), {}, None, None, None, -1)
+
+
 def for_unnamed_files(db: Session) -> str:
     return only(db, None).name if all_clusters(db) else UNNAMED
 
@@ -104,3 +110,9 @@ def bind(db: Session, name: str, cluster_arn: str, eks_name: str = "") -> None:
 
 def label(db: Session, name: str, labels: Mapping[str, str]) -> None:
     db.run("clusters.label", cluster=name, labels=json.dumps(dict(labels)))
+
+
+def forget_if_empty(db: Session, name: str) -> None:
+    if db.rows("clusters.forget_if_empty", cluster=name):
+        db.run("clusters.forget_attempts", cluster=name)
+        db.memo.clear()

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from denyline_core.episodes import Episode, Grants, LoadFault
 from denyline_core.grouping import Filed
-from denyline_core.times import BEGINNING, END
+from denyline_core.times import BEGINNING, DAY, END, utc_now
 from denyline_queries.session import Row, Session, naive
 
 EPISODE = TypeAdapter(Episode)
@@ -65,7 +65,7 @@ def grants(db: Session, cluster: str, episodes: Iterable[Episode]) -> dict[str, 
     principals = list({episode.principal for episode in episodes if episode.family == "forbidden"})
     found = defaultdict(list)
     for row in db.rows("episodes.grants", cluster=cluster, principals=principals) if principals else ():
-        found[row["principal"]].append(Grants(**row | {"groups": split_groups(row["groups"])}))
+        found[row["principal"]].append(Grants(groups=split_groups(row.pop("groups")), **row))
     return found
 
 
@@ -75,3 +75,9 @@ def load_faults(db: Session, cluster: str, episodes: Iterable[Episode]) -> list[
         return []
     since, until = min(start for start, _ in lost), max(end for _, end in lost)
     return [LoadFault(**row) for row in db.rows("episodes.load_faults", cluster=cluster, since=since, until=until)]
+
+
+def unresolved(db: Session, cluster: str, families: Sequence[str]) -> list[Episode]:
+    """The latest episode of each kind in the incidents that are open, or went quiet within a day."""
+    docs = db.column("episodes.unresolved", cluster=cluster, families=list(families), since=utc_now() - DAY)
+    return [EPISODE.validate_json(doc) for doc in docs]

@@ -89,7 +89,9 @@ def find_gaps(db: Session, clusters: Sequence[Cluster], span: Span, now: datetim
     found = [gap for cluster in clusters for source in fresh[cluster.name] for gap in _of_source(cluster, source, now)]
     found += [gap for name in names for log in LOGS for gap in _holes(name, log, covered[name, log], span, now)]
     notices = db.rows("sources.notices", clusters=names)
-    return found + [Gap(cluster=row["cluster"], source=row["source"], summary=row["summary"]) for row in notices]
+    return found + [
+        Gap(cluster=row["cluster"] or None, source=row["source"], summary=row["summary"]) for row in notices
+    ]
 
 
 def _of_source(cluster: Cluster, source: Freshness, now: datetime) -> Iterator[Gap]:

@@ -88,7 +88,7 @@ def nodegroups(known: History) -> list[Nodegroup]:
 
 def latent_faults(db: Session, clusters: Sequence[Cluster], now: datetime) -> list[ClusterFault]:
     """Checked again whenever a cluster's history changes, and otherwise every ten minutes."""
-    found = []
+    found: list[ClusterFault] = []
     for cluster in clusters:
         version = cluster.history_revision, cluster.dirty_since is None, int(now.timestamp() // 600)
         held = db.memo.get(("latent", cluster.name))

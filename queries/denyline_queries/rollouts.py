@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
+from denyline_core.errors import NotFoundError
 from denyline_core.history import History
 from denyline_core.report import Model
 from denyline_core.rollouts import Instance, Rollout, find_rollouts
-from denyline_core.times import DAY, HOUR, Span, floor
+from denyline_core.times import ALWAYS, DAY, HOUR, Span, floor
 from denyline_queries.paging import FIRST_PAGE, Page, Position, paged
 from denyline_queries.session import Session, frame_of
 
@@ -70,7 +72,13 @@ def within(
     db: Session, clusters: Sequence[str], span: Span, limit: int, after: Position = FIRST_PAGE, rollout_id: str = ""
 ) -> list[tuple[str, Rollout]]:
     """Newest first, each with its cluster."""
-    values = {"clusters": list(clusters), "since": span.start, "until": span.end, "limit": limit, "id": rollout_id}
+    values: dict[str, Any] = {
+        "clusters": list(clusters),
+        "since": span.start,
+        "until": span.end,
+        "limit": limit,
+        "id": rollout_id,
+    }
     rows = db.rows("rollouts.within", after_at=after.at, after_id=after.id, **values)
     return [(row["cluster"], Rollout.model_validate_json(row["doc"])) for row in rows]
 
@@ -97,6 +105,12 @@ def page(
         for position, (cluster, rollout) in enumerate(found)
     ]
     return paged(reports, limit, lambda report: Position(report.started, report.id))
+
+
+def by_id(db: Session, clusters: Sequence[str], rollout_id: str) -> RolloutReport:
+    for report in page(db, clusters, ALWAYS, 1, rollout_id=rollout_id).items:
+        return report
+    raise NotFoundError(f"There is no rollout {rollout_id!r}.")
 
 
 def _report(cluster: str, rollout: Rollout, denials: Denials, incidents: list[str]) -> RolloutReport:

@@ -49,6 +49,15 @@ class Session:
     def column(self, name: str, /, **values: Any) -> list[Any]:
         return [next(iter(row.values())) for row in self.rows(name, **values)]
 
+    def frames(self, name: str, /, **values: object) -> Iterator[pl.DataFrame]:
+        """A large result in parts. There is always at least one, so the columns are known."""
+        with self._bound(name, values) as bound:
+            reader = self.cursor.sql(statement(name), params=bound).to_arrow_reader(100_000)
+            parts = map(pl.DataFrame, reader)
+            first = next(parts, None)
+            yield pl.DataFrame(reader.schema.empty_table()) if first is None else first
+            yield from parts
+
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:
             self.run("store.insert", table=table, batch=frame_of(rows))

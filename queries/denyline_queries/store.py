@@ -82,10 +82,10 @@ class Store:
             raise UnreachableError(f"The store in {self.folder} failed: {error}") from None
 
     @contextmanager
-    def read(self) -> Iterator[Session]:
+    def read(self, seconds: float = READ_SECONDS) -> Iterator[Session]:
         """A consistent view, with a time limit on each query."""
         with self.session() as db:
-            db.cursor.execute(f"SET max_execution_time = {READ_SECONDS * 1000}; BEGIN TRANSACTION READ ONLY")
+            db.cursor.execute(f"SET max_execution_time = {int(seconds * 1000)}; BEGIN TRANSACTION READ ONLY")
             yield db
 
     @contextmanager

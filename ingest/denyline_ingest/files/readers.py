@@ -15,6 +15,8 @@ from denyline_ingest.files.text import read_text
 # The first that fits wins.
 READERS = (json_documents.READER, markdown.READER, tables.READER, plain.READER)
 HEAD = 1 << 20
+# How sources travel to a server: as a tar archive, in which this header marks those that were not named.
+TAR, IN_FOLDER = "application/x-tar", "DENYLINE.in_folder"
 
 _EXPORTED = re.compile(r"(.*)/((?:authenticator|kube-|cloud-controller)[^/]+|[^/]+\.log)/\d{6}(?:\.gz)?")
 

@@ -3,10 +3,10 @@
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
-from typing import IO
+from typing import IO, cast
 
 import webencodings
-from isal.igzip_lib import IsalError
+from isal import isal_zlib
 from xopen import xopen
 
 from denyline_core.errors import TooLargeError
@@ -16,6 +16,7 @@ MAX_LINE = 16 << 20
 # Logs shrink 10 to 50 times, and one line repeated about 300 times.
 MAX_EXPANSION = 500
 FREE_EXPANSION = 32 << 20
+_ISAL_ERROR = cast(type[Exception], isal_zlib.error)
 
 
 def read_text(file: IO[bytes], notice: Callable[[str], None]) -> Iterator[str]:
@@ -33,7 +34,7 @@ def _decompressed(file: IO[bytes], notice: Callable[[str], None]) -> Iterator[by
             if total > FREE_EXPANSION + MAX_EXPANSION * file.tell():
                 raise TooLargeError(f"it expands more than {MAX_EXPANSION} times. If it is a log, decompress it first")
             yield chunk
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, IsalError) as error:
+    except (EOFError, OSError, zlib.error, lzma.LZMAError, _ISAL_ERROR) as error:
         notice(f"is cut or damaged ({error}). All that comes before that was read.")
 
 

@@ -138,12 +138,8 @@ class Parser:
                 audit.without_bodies(line) if risky else line[:MAX_UNPARSED_TEXT]
                 for line, risky in zip(lines["line"], may_hold_body, strict=True)
             ]
-            columns = {
-                "digest": scratch.md5(lines["line"]),
-                "raw": pl.Series(kept, dtype=pl.String),
-                "ts": pl.lit(None, SCHEMA["sent"]),
-            }
-            self._rows["unparsed"].append(lines.select("row", "id", "sent", **columns))
+            rows = lines.select("row", "id", "sent", ts=pl.lit(None, SCHEMA["sent"]))
+            self._rows["unparsed"].append(rows.with_columns(digest=scratch.md5(lines["line"]), raw=pl.Series(kept)))
 
     def _add_errors(self, errors: list[tuple[int, str | None, AppError]]) -> None:
         if errors:

@@ -13,7 +13,7 @@ from denyline_core.times import BEGINNING, as_utc
 from denyline_queries.batches import TrailChange
 from denyline_queries.session import naive
 
-SCHEMA = pl.Schema({"line": pl.String, "sent": pl.Datetime("us"), "id": pl.String, "stream": pl.String})
+SCHEMA = pl.Schema({"line": pl.String(), "sent": pl.Datetime("us"), "id": pl.String(), "stream": pl.String()})
 # Outside these years a time is a typo or a placeholder.
 EARLIEST, LATEST = datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2200-01-01")
 

@@ -18,7 +18,7 @@ def select(query: str, lines: pl.DataFrame, **values: object) -> pl.DataFrame:
     table = lines.to_arrow()
     with _database().cursor() as cursor:
         cursor.register("lines", table.from_batches(table.to_batches(_CHUNK_ROWS), table.schema))
-        return cursor.sql(query, params=values or None).pl()
+        return pl.DataFrame(cursor.sql(query, params=values or None).to_arrow_table())
 
 
 def md5(texts: pl.Series) -> pl.Series:

@@ -19,3 +19,12 @@ WHERE list_contains($clusters, name);
 
 -- name: mark_clean
 UPDATE clusters SET dirty_since = NULL, dirty_until = NULL, history_dirty_since = NULL WHERE name = $cluster;
+
+-- name: forget_if_empty
+DELETE FROM clusters WHERE name = $cluster
+  AND name NOT IN (SELECT cluster FROM coverage UNION SELECT cluster FROM minutes UNION SELECT cluster FROM app_errors)
+  AND name NOT IN (SELECT cluster FROM facts WHERE cluster IS NOT NULL) AND dirty_since IS NULL
+RETURNING name;
+
+-- name: forget_attempts
+DELETE FROM sources WHERE cluster = $cluster;

@@ -179,3 +179,10 @@ ASOF JOIN (FROM (@rollups.worked) SEMI JOIN awaited USING (principal, verb, reso
 -- Old nodes are granted from a cache all along, so only an instance that was denied, or a new one, counts.
 SELECT min(CASE WHEN granted > $after THEN granted ELSE last_granted END) AS ts FROM instances
 WHERE cluster = $cluster AND role = $principal AND last_granted > $after AND (denied IS NOT NULL OR called > $after);
+
+-- name: unresolved
+SELECT e.doc FROM episodes e JOIN incidents i ON i.id = e.incident
+WHERE e.cluster = $cluster AND i.status <> 'resolved' AND NOT i.retired AND list_contains($families, family) AND principal <> ''
+  AND (i.status = 'open' OR e.last_seen >= $since)
+QUALIFY row_number() OVER (PARTITION BY family, principal, reason, verb, resource, namespace ORDER BY e.last_seen DESC) = 1
+ORDER BY e.last_seen DESC LIMIT 1000;

@@ -76,7 +76,4 @@ SELECT * FROM (@events.matching) WHERE "at" <= $after_at AND ("at" < $after_at O
 ORDER BY "at" DESC, id DESC LIMIT $limit;
 
 -- name: export
-SELECT * EXCLUDE (id) FROM (@events.matching) LIMIT $limit;
-
--- name: count
-SELECT count(*) AS n FROM (@events.matching);
+SELECT * EXCLUDE (id) FROM (@events.matching) ORDER BY "at" LIMIT $limit;

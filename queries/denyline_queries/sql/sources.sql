@@ -23,7 +23,7 @@ SELECT * FROM sources WHERE list_contains($clusters, cluster);
 DELETE FROM notices WHERE cluster = $cluster AND source = $source AND subject = $subject;
 
 -- name: notices
-SELECT * FROM notices WHERE list_contains($clusters, cluster) ORDER BY ts DESC, subject LIMIT 20;
+SELECT * FROM notices WHERE list_contains($clusters, cluster) OR cluster = '' ORDER BY ts DESC, subject LIMIT 20;
 
 -- name: newest
 SELECT cluster, max(minute) FILTER (auth_lines > 0) AS authenticator, max(minute) FILTER (audit_requests > 0) AS audit

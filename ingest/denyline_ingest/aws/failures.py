@@ -1,0 +1,49 @@
+"""What went wrong with AWS, in words that say what to do about it."""
+
+import shlex
+
+from botocore import exceptions
+from botocore.parsers import ResponseParserError
+
+from denyline_core.errors import UnreachableError
+from denyline_ingest.aws.target import Login
+
+AWS_ERRORS = (exceptions.BotoCoreError, exceptions.ClientError, ResponseParserError, UnreachableError)
+
+_EXPIRED = (
+    "ExpiredToken",
+    "ExpiredTokenException",
+    "InvalidClientTokenId",
+    "UnrecognizedClientException",
+    "AuthFailure",
+)
+_REFUSED = ("AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "403")
+_SSO = (exceptions.SSOError, exceptions.TokenRetrievalError)
+
+
+def code_of(error: Exception) -> str:
+    return str(error.response.get("Error", {}).get("Code", "")) if isinstance(error, exceptions.ClientError) else ""
+
+
+def explain(error: Exception, login: Login) -> str:
+    profile = f" --profile {shlex.quote(login.profile)}" if login.profile else ""
+    code, call = code_of(error), getattr(error, "operation_name", "")
+    if isinstance(error, _SSO):
+        return f"The SSO login has expired. Run: aws sso login{profile}"
+    if isinstance(error, exceptions.NoCredentialsError | exceptions.PartialCredentialsError):
+        return "There are no AWS credentials. Pass --profile, or run: aws configure sso"
+    if isinstance(error, exceptions.NoRegionError):
+        return "No AWS region is set. Pass --region, or give the cluster's ARN."
+    if isinstance(error, exceptions.ProfileNotFound):
+        return f"{error}. These exist: aws configure list-profiles"
+    if code in _EXPIRED:
+        return (
+            f"AWS rejects the credentials ({code}). Renew them until this works: aws sts get-caller-identity{profile}"
+        )
+    if code in _REFUSED and call == "AssumeRole":
+        return f"Assuming {login.role} was refused. Check its trust policy and the external id."
+    if code in _REFUSED:
+        return f"{call} was refused. To see the permissions needed, run: denyline iam-policy"
+    if isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError):
+        return f"AWS did not answer: {error}"
+    return str(error)[:500]

@@ -1,0 +1,22 @@
+"""The report from some files alone: the same pipeline, into a store that is thrown away."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from denyline_core.report import Report
+from denyline_core.times import Span, utc_now
+from denyline_ingest.files.importing import import_files
+from denyline_ingest.files.readers import Source
+from denyline_queries import clusters
+from denyline_queries.report import report
+from denyline_queries.store import Store
+
+
+def explain_files(
+    files: Sequence[Source], cluster: str | None, span: Span, progress: Callable[[int], None] = lambda _: None
+) -> Report:
+    with tempfile.TemporaryDirectory(prefix="denyline-") as folder, Store(Path(folder)) as store:
+        import_files(store, files, cluster, utc_now(), progress)
+        with store.read() as db:
+            return report(db, clusters.all_clusters(db), span, utc_now())
