@@ -1,0 +1,29 @@
+from fastapi import APIRouter
+
+from denyline_core.messages import Digest
+from denyline_core.times import BEGINNING, DAY, END, Span
+from denyline_queries.digest import digest
+from denyline_web.scope import Scoped
+from denyline_web.services import Wired
+
+router = APIRouter(tags=["digest"])
+
+
+class SentDigest(Digest):
+    # For each destination: "sent", or why it has not arrived yet.
+    deliveries: dict[str, str]
+
+
+@router.get("/digest")
+def get_digest(scope: Scoped) -> Digest:
+    """The last 24 hours, unless `since` or `until` say otherwise."""
+    end = max(scope.now, scope.span.start) if scope.span.end == END else scope.span.end
+    start = max(BEGINNING, end - DAY) if scope.span.start == BEGINNING else scope.span.start
+    with scope.read() as (db, clusters):
+        return digest(db, clusters, Span(start, end), scope.now)
+
+
+@router.post("/digest/send")
+def send_digest(services: Wired, scope: Scoped) -> SentDigest:
+    report = get_digest(scope)
+    return SentDigest(**dict(report), deliveries=services.operations.send_digest(report))

@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+from starlette.responses import FileResponse
+
+from denyline_queries import events
+from denyline_queries.events import Event, Format, Outcome, Search
+from denyline_queries.paging import Page
+from denyline_web.downloads import download
+from denyline_web.scope import Paged, Scoped, names
+
+router = APIRouter(tags=["events"])
+
+TRUNCATED = "Denyline-Truncated"
+_MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson", "parquet": "application/vnd.apache.parquet"}
+
+
+def _search(
+    scope: Scoped,
+    outcome: Annotated[list[Outcome] | None, Query()] = None,
+    principal: str = "",
+    q: Annotated[str, Query(description="Text to look for, in any letter case")] = "",
+) -> Search:
+    with scope.read() as (_, clusters):
+        return Search(names(clusters), scope.span, outcome or (), principal, q.strip())
+
+
+Searched = Annotated[Search, Depends(_search)]
+
+
+@router.get("/events")
+def list_events(scope: Scoped, search: Searched, paging: Paged) -> Page[Event]:
+    with scope.store.read() as db:
+        return events.page(db, search, paging.limit, paging.after)
+
+
+@router.get(
+    "/export", response_class=FileResponse, responses={200: {"content": {kind: {} for kind in _MEDIA_TYPES.values()}}}
+)
+def export_events(scope: Scoped, search: Searched, format: Format = "csv") -> FileResponse:
+    """At most five million events. The header `Denyline-Truncated` says whether there were more."""
+
+    def make(path: Path) -> dict[str, str]:
+        with scope.store.read(seconds=events.EXPORT_SECONDS) as db:
+            return {TRUNCATED: str(events.export(db, search, format, path)).lower()}
+
+    return download(scope.store.folder, f"events.{format}", _MEDIA_TYPES[format], make)

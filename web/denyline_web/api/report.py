@@ -1,0 +1,29 @@
+from fastapi import APIRouter
+
+from denyline_core.report import ClusterFault, Report
+from denyline_queries import principals, report
+from denyline_queries.paging import Page
+from denyline_web.scope import Scoped
+
+router = APIRouter(tags=["report"])
+
+
+@router.get("/report")
+def get_report(scope: Scoped) -> Report:
+    """Totals, gaps and incidents, the most urgent first."""
+    with scope.read() as (db, clusters):
+        return report.report(db, clusters, scope.span, scope.now)
+
+
+@router.get("/status")
+def get_status(scope: Scoped) -> report.Status:
+    """Totals, gaps, the freshness of each source, and the state of each destination."""
+    with scope.read() as (db, clusters):
+        return report.status(db, clusters, scope.span, scope.now)
+
+
+@router.get("/latent")
+def list_latent_faults(scope: Scoped) -> Page[ClusterFault]:
+    """Faults that are in place and have hurt nobody yet."""
+    with scope.read() as (db, clusters):
+        return Page(items=principals.latent_faults(db, clusters, scope.now))

@@ -1,0 +1,30 @@
+from fastapi import APIRouter, Request
+from starlette.responses import HTMLResponse
+
+from denyline_core.report import SEVERITIES, STATUSES
+from denyline_core.times import ALWAYS
+from denyline_queries import incidents, mutes
+from denyline_web.chart import lay_out
+from denyline_web.pages.rendering import page, view_of
+from denyline_web.postmortem import story_of
+from denyline_web.scope import Paged, Scoped, names
+
+router = APIRouter()
+
+
+@router.get("/incidents")
+def incident_list(request: Request, scope: Scoped, paging: Paged, status: str = "", severity: str = "") -> HTMLResponse:
+    with scope.read() as (db, clusters):
+        found = incidents.page(
+            db, incidents.Wanted(names(clusters), scope.span, status, severity), paging.limit, paging.after
+        )
+    return page(request, "incidents", found=found, statuses=STATUSES, severities=SEVERITIES)
+
+
+@router.get("/incidents/{incident_id}")
+def incident(request: Request, scope: Scoped, incident_id: str) -> HTMLResponse:
+    with scope.store.read() as db:
+        story = story_of(db, incident_id, scope.now, None if scope.span == ALWAYS else scope.span)
+        muted = mutes.is_muted(story.incident, mutes.active(db, scope.now))
+    chart = lay_out(story.timeline, [story.incident], view_of(request))
+    return page(request, "incident", incident=story.incident, chart=chart, gaps=story.timeline.gaps, muted=muted)

@@ -1,0 +1,66 @@
+"""The query parameters that nearly every route takes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import Depends, Query
+
+from denyline_core.times import Span, parse_span, utc_now
+from denyline_queries import clusters
+from denyline_queries.clusters import Cluster
+from denyline_queries.paging import Position, position_of
+from denyline_queries.session import Session
+from denyline_queries.store import Store
+from denyline_web.services import Wired
+
+_TIME = "6h, 7d, a date, RFC 3339 or epoch milliseconds"
+MAX_LIMIT = 1000
+
+
+@dataclass(frozen=True)
+class Scope:
+    store: Store
+    cluster: str | None
+    labels: list[str]
+    span: Span
+    now: datetime
+
+    @contextmanager
+    def read(self) -> Iterator[tuple[Session, list[Cluster]]]:
+        with self.store.read() as db:
+            yield db, clusters.select(db, self.cluster, self.labels)
+
+
+async def _scope(
+    services: Wired,
+    cluster: Annotated[str | None, Query(description="A name or an ARN. All clusters if left out")] = None,
+    label: Annotated[list[str] | None, Query(description="Only clusters with this `key=value`")] = None,
+    since: Annotated[str | None, Query(description=_TIME)] = None,
+    until: Annotated[str | None, Query(description=_TIME)] = None,
+) -> Scope:
+    now = utc_now()
+    return Scope(services.store, cluster or None, list(filter(None, label or ())), parse_span(since, until, now), now)
+
+
+@dataclass(frozen=True)
+class Paging:
+    limit: int
+    after: Position
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=MAX_LIMIT)] = 100,
+    cursor: Annotated[str | None, Query(description="The `next` of the page before")] = None,
+) -> Paging:
+    return Paging(limit, position_of(cursor))
+
+
+def names(chosen: list[Cluster]) -> list[str]:
+    return [cluster.name for cluster in chosen]
+
+
+Scoped = Annotated[Scope, Depends(_scope)]
+Paged = Annotated[Paging, Depends(_paging)]

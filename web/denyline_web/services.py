@@ -1,0 +1,81 @@
+"""What the web layer is given by the program that runs it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Literal, Protocol
+
+from fastapi import Depends, Request
+from pydantic import Field
+
+from denyline_core.messages import Digest
+from denyline_core.report import Model
+from denyline_queries.store import Store
+from denyline_web.access import Access
+
+
+class SyncRequest(Model):
+    """With no `since`, the pull resumes where the last one stopped."""
+
+    cluster: str | None = None
+    since: str | None = None
+    until: str | None = None
+    # Skip what earlier pulls have covered.
+    only_missing: bool = False
+    # Empty means all.
+    sources: tuple[Literal["authenticator", "audit", "workloads", "state", "cloudtrail"], ...] = ()
+    # Stop reading logs after this long, keeping what was read.
+    budget_seconds: Annotated[float, Field(gt=0)] | None = None
+    profile: str | None = None
+    region: str | None = None
+
+
+class Synced(Model):
+    cluster: str
+    stored: int
+    errors: dict[str, str]
+
+
+class Archived(Model):
+    place: str
+    days_written: int
+    days_unchanged: int
+    # Written after retention had removed their routine events.
+    days_thinned: list[str]
+
+
+class ArchiveRequest(Model):
+    """Over the network, `to` must be left out: the archive goes to the configured place."""
+
+    to: str | None = None
+    cluster: str | None = None
+    profile: str | None = None
+    region: str | None = None
+
+
+class Operations(Protocol):
+    """`owner` is true for the command line on the server's own machine, which may choose profiles and paths."""
+
+    def sync(self, request: SyncRequest, *, owner: bool) -> Synced: ...
+
+    def archive(self, request: ArchiveRequest, *, owner: bool) -> Archived: ...
+
+    def send_digest(self, digest: Digest) -> dict[str, str]: ...
+
+    @property
+    def scheduler_problem(self) -> Callable[[], str | None]: ...
+
+
+@dataclass(frozen=True)
+class Services:
+    store: Store
+    operations: Operations
+    access: Access
+    max_upload: int
+
+
+def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+Wired = Annotated[Services, Depends(_services)]
