@@ -1,0 +1,3 @@
+from denyline.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Long-term history as partitioned Parquet, and the engines that query it."""

@@ -1,0 +1,35 @@
+"""The options that commands share, so that they agree."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from denyline.client import Api
+
+Data = Annotated[Path | None, Option("--data", metavar="DIR", help="The data folder.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON.")]
+Cluster = Annotated[str | None, Option("--cluster", metavar="C", help="A name, an ARN or ALIAS=ARN.")]
+Clusters = Annotated[
+    list[str] | None, Option("--cluster", metavar="C", help="A name, an ARN or ALIAS=ARN. Can be repeated.")
+]
+Labels = Annotated[list[str] | None, Option("--label", metavar="KEY=VALUE", help="Only clusters with this label.")]
+Since = Annotated[str | None, Option("--since", metavar="T", help="From this time: 6h, 7d, a date or RFC 3339.")]
+Until = Annotated[str | None, Option("--until", metavar="T", help="Up to this time.")]
+Profile = Annotated[str | None, Option("--profile", metavar="NAME", help="The AWS profile.")]
+Region = Annotated[str | None, Option("--region", metavar="NAME", help="The AWS region.")]
+Port = Annotated[int | None, Option("--port", metavar="N", help="The port. Default: 8400.")]
+Host = Annotated[str | None, Option("--host", metavar="H", help="The address to listen on. Default: 127.0.0.1.")]
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")]
+
+
+@contextmanager
+def api_for(data: Path | None) -> Iterator["Api"]:
+    from denyline.client import connect
+    from denyline.settings import load_settings
+
+    with connect(load_settings(data=data)) as api:
+        yield api

@@ -1,0 +1,1 @@
+"""Answers as they look in a terminal."""
