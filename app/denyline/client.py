@@ -1,4 +1,4 @@
-"""Every command is a client of the API: over HTTP when a server holds the data folder, and in this process otherwise."""
+"""Every command is a client of the API: over HTTP when a server holds the data folder, else in this process."""
 
 import asyncio
 import signal

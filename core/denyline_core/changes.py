@@ -56,6 +56,8 @@ class Change:
     @property
     def author(self) -> str:
         who = arn.short(self.actor) or "someone"
+        if who.startswith("system:serviceaccount:"):
+            who = f"service account {who.removeprefix('system:serviceaccount:').replace(':', '/')}"
         return f"{who} ({self.session})" if self.session else who
 
     @property

@@ -9,6 +9,7 @@ from denyline_core.case import Case
 from denyline_core.changes import Change
 from denyline_core.fixes import Step
 from denyline_core.report import Confidence, LatentFault
+from denyline_core.times import stamp
 
 
 @dataclass(frozen=True)
@@ -49,4 +50,5 @@ def by(blame: Blame | None, did: str, otherwise: str) -> str:
     """Names the author where the change was seen, and only the fact where it was not."""
     if blame is None or not blame.change.id:
         return otherwise
-    return f"{blame.change.author} {'' if blame.certain else 'likely '}{did} at {blame.change.at:%Y-%m-%d %H:%M:%S} UTC"
+    hedge = "" if blame.certain else "Most likely because "
+    return f"{hedge}{blame.change.author} {did} at {stamp(blame.change.at)}"

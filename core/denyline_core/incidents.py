@@ -66,7 +66,7 @@ def assemble(
         last_seen=span.end,
         resolved_at=resolved_at,
         denials=sum(episode.denials for episode in episodes),
-        summary=f"{_opening(leading, denied, span, rollouts)} {lead.finding.because}".strip(),
+        summary=f"{_opening(leading, denied, span, rollouts, over=bool(resolved_at))} {_sentence(lead.finding.because)}".strip(),
         principals=principals[:MAX_PRINCIPALS],
         trigger=lead.trigger and describe(lead.trigger, history),
         resolved_by=repair and describe(repair, history),
@@ -130,10 +130,12 @@ def _principals(episodes: Sequence[Episode]) -> list[Principal]:
     ]
 
 
-def _opening(leading: Sequence[Episode], episodes: Sequence[Episode], span: Span, rollouts: Sequence[Rollout]) -> str:
-    lead, since = leading[0], f"since {stamp(span.start)}"
+def _opening(
+    leading: Sequence[Episode], episodes: Sequence[Episode], span: Span, rollouts: Sequence[Rollout], *, over: bool
+) -> str:
+    lead, since = leading[0], f"{'from' if over else 'since'} {stamp(span.start)}"
     who = listing([clip(arn.short(episode.principal), 100) for episode in leading if episode.principal])
-    have = "have" if len(leading) > 1 else "has"
+    been = (("has been", "have been"), ("was", "were"))[over][len(leading) > 1]
     known = [rollout for rollout in rollouts if not rollout.inferred]
     failed = [rollout for rollout in known if rollout.status in FAILED]
     hurt = f", and the {failed[0].title} failed" if failed else f", during the {known[0].title}" if known else ""
@@ -141,15 +143,20 @@ def _opening(leading: Sequence[Episode], episodes: Sequence[Episode], span: Span
     times = "once" if denials == 1 else count(denials, "time")
     match lead.family:
         case "silence":
-            return f"New instances of {who or 'a node group'} have not joined {since}{hurt}."
+            return f"New instances of {who or 'a node group'} failed to join, from {stamp(span.start)}{hurt}."
         case "aws-auth" | "tool":
             return f"The {failed[0].title} failed." if failed else ""
         case "forbidden":
             requests = listing(sorted({episode.request for episode in episodes}), most=2)
-            return f"{who} {have} been forbidden {times} {since} ({requests}){hurt}."
+            return f"{who} {been} forbidden {times} {since} ({requests}){hurt}."
         case "workload":
             return f"AWS calls of {who or 'a pod'} have failed {times} {since}."
-    return f"{who or 'An unnamed caller'} {have} been denied {times} {since}{hurt}."
+    return f"{who or 'An unnamed caller'} {been} denied {times} {since}{hurt}."
+
+
+def _sentence(text: str) -> str:
+    """Only our own words get a capital: a name must stay as it is spelled."""
+    return text[0].upper() + text[1:] if text.startswith(("service account ", "someone ")) else text
 
 
 def _fix(verdicts: Sequence[Verdict], principals: int) -> list[Step]:

@@ -105,7 +105,8 @@ def _node_roles(state: AccessState, fix: Toolbox, uses: Sequence[Use], groups: S
     for use in uses:
         if use.principal in managed and use.unmanaged:
             summary = (
-                f"{arn.short(use.principal)} serves {managed[use.principal]} and {count(use.unmanaged, 'other instance')}. "
+                f"{arn.short(use.principal)} serves {managed[use.principal]} and "
+                f"{count(use.unmanaged, 'other instance')}. "
                 "EKS removes its mapping with the last managed group that uses it."
             )
             yield "shared-node-role", use.principal, summary, [check("Give the other nodes a role of their own.")]

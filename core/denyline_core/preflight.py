@@ -225,8 +225,8 @@ def _blind_spots(
         loses_row = row and before.mode != "API" and (after.mode == "API" or not resolve(entry.principal, after).row)
         if takes_over and loses_row and arn.parse(entry.principal).kind == "role" and not history.role(entry.principal):
             yield Concern(
-                summary=f"{arn.short(entry.principal)} would depend on its access entry alone, and without IAM we cannot "
-                "see whether that is stale.",
+                summary=f"{arn.short(entry.principal)} would depend on its access entry alone, and without IAM "
+                "we cannot see whether that is stale.",
                 command=shell("aws", "iam", "get-role", "--role-name", arn.parse(entry.principal).name)
                 + " | denyline import -",
             )

@@ -90,7 +90,7 @@ def last_good(db: Session, cluster: Cluster) -> LastGood:
             ]
             return LastGood(version=_describe(version, known), would_drop=dropped + unread)
     raise NotFoundError(
-        f"No good version of aws-auth is in view. Pull further back, as in: denyline sync --cluster {cluster.name} --since 90d"
+        f"No good version of aws-auth is in view. Pull further back: denyline sync --cluster {cluster.name} --since 90d"
     )
 
 

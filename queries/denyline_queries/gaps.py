@@ -21,8 +21,10 @@ MAX_HOLES = 20
 _WITHOUT = {
     "authenticator": "No authenticator log, so denied callers cannot be named.",
     "audit": "No audit log, so writes of aws-auth and 403s cannot be seen.",
-    "eks": "No EKS state, so upgrades and access entries cannot be seen. Pull the cluster, or add `aws eks describe-*` output.",
-    "iam": "No IAM state, so a stale access entry cannot be confirmed. Allow iam:GetRole, or add `aws iam get-role` output.",
+    "eks": "No EKS state, so upgrades and access entries cannot be seen. "
+    "Pull the cluster, or add `aws eks describe-*` output.",
+    "iam": "No IAM state, so a stale access entry cannot be confirmed. "
+    "Allow iam:GetRole, or add `aws iam get-role` output.",
     "cloudtrail": "No CloudTrail, so changes to access entries and roles have no author. "
     "Allow cloudtrail:LookupEvents, or add `aws cloudtrail lookup-events` output.",
 }

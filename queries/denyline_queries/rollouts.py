@@ -40,7 +40,7 @@ class RolloutReport(Rollout):
 
 
 def rebuild(db: Session, history: History, since: datetime, data: Span) -> tuple[datetime, list[Rollout]]:
-    """Recompute the rollouts that events from `since` can touch. Returns how far back that went, and all that are known."""
+    """Recompute what events from `since` can touch. Returns how far back that went, and all known rollouts."""
     cluster = history.site.alias
     running = db.one("rollouts.under_way_since", cluster=cluster, since=since - HOUR)["since"]
     since = floor(min(since, running or since), DAY)

@@ -1,4 +1,4 @@
-"""Where everything lies on the timeline. Across, in percent, so that the SVG fits any width and its text stays sharp."""
+"""Where everything lies on the timeline. Across, in percent, so that the SVG fits any width."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -84,7 +84,7 @@ def lay_out(timeline: Timeline, incidents: Sequence[Incident], view: View) -> Ch
         tip = f"{change.summary}\n{view.time(change.at)}"
         link = view.link("/incidents", incident.id) if incident else near
         chart.marks.append(
-            Shape(x(change.at), kind=kind, label=kind if incident and len(roles) <= 2 else "", tip=tip, link=link)
+            Shape(x(change.at), kind=kind, label=kind if incident and len(roles) <= 4 else "", tip=tip, link=link)
         )
     chart.most_refused = max(bucket.denied + bucket.forbidden for bucket in timeline.buckets)
     chart.most_granted = max(bucket.granted for bucket in timeline.buckets)

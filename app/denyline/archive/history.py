@@ -54,7 +54,8 @@ def read_history(run: Engine, span: Span, cluster: str | None) -> History:
     unit = "hour" if min(span.end, utc_now()) - span.start <= 7 * DAY else "day"
     by_cluster: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     by_time: dict[datetime, Counter[str]] = defaultdict(Counter)
-    counts = f"SELECT account, region, cluster, date_trunc('{unit}', ts), outcome, count(*) {events} AND {_COUNTED} GROUP BY 1, 2, 3, 4, 5"
+    columns = f"account, region, cluster, date_trunc('{unit}', ts), outcome"
+    counts = f"SELECT {columns}, count(*) {events} AND {_COUNTED} GROUP BY 1, 2, 3, 4, 5"
     for *place, bucket, outcome, number in run(counts):
         by_cluster[tuple(place)][_TOTALS[outcome]] += int(number)
         by_time[as_utc(datetime.fromisoformat(str(bucket)))][outcome] += int(number)

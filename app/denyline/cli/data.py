@@ -75,7 +75,7 @@ def archive(
 
     with api_for(data) as api:
         result = api.post("/archive", to=_absolute(to), cluster=cluster, profile=profile, region=region)
-    summary = f"Wrote {count(result['days_written'], 'day')} to {result['place']}; {result['days_unchanged']:,} had not changed."
+    summary = f"Wrote {count(result['days_written'], 'day')} to {result['place']}; the rest had not changed."
     printing.as_json(result) if json else printing.say(summary)
     if result["days_thinned"]:
         printing.warn(f"Retention had already removed the routine events of {listing(result['days_thinned'])}.")

@@ -27,7 +27,8 @@ def explain(
 ) -> None:
     """Say who is denied, why, and the fix.
 
-    With paths: from those alone, storing nothing. With --cluster: pulls what is missing first. Otherwise: from the store.
+    With paths: from those alone, storing nothing. With --cluster: pulls what is missing first.
+    With neither: from the store.
     """
     from denyline.terminal import printing, report
     from denyline_core.report import Report

@@ -1,4 +1,4 @@
-"""Writes what a cluster and its account would log. The demo, the tests and the benchmarks tell their stories with it."""
+"""Writes what a cluster and its account would log. The demo, tests and benchmarks tell stories with it."""
 
 import hashlib
 import json
@@ -149,7 +149,7 @@ class Scribe:
         if who and who.role:
             user["extra"] = {"arn": [who.session_arn], "canonicalArn": [who.arn], "sessionName": [who.session]}
         if code == 403 and not message:
-            message = f'{place["resource"]} is forbidden: User "{user["username"]}" cannot {verb} resource "{place["resource"]}"'
+            message = f'forbidden: User "{user["username"]}" cannot {verb} resource "{place["resource"]}"'
         decision = {
             "authorization.k8s.io/decision": "forbid" if code == 403 else "allow",
             "authorization.k8s.io/reason": allowed_by,
@@ -228,7 +228,8 @@ class Scribe:
             **outcome,
             **identity,
         )
-        error = "WebIdentityErr: failed to retrieve credentials\ncaused by: AccessDenied: Not authorized to perform sts:AssumeRoleWithWebIdentity"
+        error = "WebIdentityErr: failed to retrieve credentials\ncaused by: AccessDenied: "
+        error += "Not authorized to perform sts:AssumeRoleWithWebIdentity"
         self.pod(
             at,
             namespace,

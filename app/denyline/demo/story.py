@@ -83,15 +83,11 @@ class Story:
         for who in (*(node(SYSTEM, number) for number in range(100, 103)), DEPLOYER, TERRAFORM, ON_CALL):
             for at in self.every(5 if who.role == SYSTEM else 11, BEGINS, 1):
                 log.grant(at, who)
-        for at in self.every(9, BEGINS, 1):
+        for at in self.every(4, BEGINS, 0):
             log.request(at, service_account("monitoring", "cost-exporter"), "list", "secrets", 403)
-        signed = f"{self.ago(230):%Y-%m-%d %H:%M:%S} +0000 UTC"
+        expired = "input token was not properly formatted: X-Amz-Date parameter is expired (15 minute expiration)"
         for at in self.every(2, 212, 196):
-            log.deny(
-                at,
-                None,
-                f"input token was not properly formatted: X-Amz-Date parameter is expired (15 minute expiration) {signed}",
-            )
+            log.deny(at, None, f"{expired} {self.ago(230):%Y-%m-%d %H:%M:%S} +0000 UTC")
 
     def _pod_loses_its_role(self) -> None:
         wrong = WebIdentity(ACCOUNT, ISSUER, subject="system:serviceaccount:kube-system:external-dns").statement()

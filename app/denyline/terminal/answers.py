@@ -62,10 +62,8 @@ def show_preflight(result: Preflight) -> None:
             heading(title)
         for item in affected:
             use = f"last used {stamp(item.last_used)}" if item.last_used else "no use in view"
-            say(
-                f"{item.name} ({use}{', ' + count(item.instances, 'instance') if item.instances else ''}). {item.summary}",
-                indent="  - ",
-            )
+            use += f", {count(item.instances, 'instance')}" if item.instances else ""
+            say(f"{item.name} ({use}). {item.summary}", indent="  - ")
     for title, concerns in (("Findings", result.findings), ("Where we cannot tell", result.cannot_tell)):
         if concerns:
             heading(title)

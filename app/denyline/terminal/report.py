@@ -47,7 +47,8 @@ def show(report: Report) -> None:
 
 def totals_line(totals: Totals) -> str:
     audit = f"{totals.audit_401:,} audit 401s and {totals.audit_403:,} 403s"
-    return f"Read: {count(totals.granted, 'grant')}, {count(totals.denied, 'denial')}, {audit}; {count(totals.unparsed, 'line')} did not parse."
+    decisions = f"{count(totals.granted, 'grant')}, {count(totals.denied, 'denial')}"
+    return f"Read: {decisions}, {audit}; {count(totals.unparsed, 'line')} did not parse."
 
 
 def show_gaps(gaps: Sequence[Gap]) -> None:
@@ -86,7 +87,7 @@ def _incident(incident: Incident) -> None:
         heading("Upgrades it hurt")
     for rollout in incident.rollouts:
         say(
-            f"{rollout.title}, from {stamp(rollout.started)}: {rollout.status} ({'inferred' if rollout.inferred else rollout.id})",
+            f"{rollout.title}, from {stamp(rollout.started)}: {rollout.status} ({rollout.id})",
             indent="  ",
         )
     heading("The fix" + (" (it is resolved: check each step against what was done)" if incident.resolved_at else ""))

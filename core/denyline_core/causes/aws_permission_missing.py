@@ -8,7 +8,10 @@ from denyline_core.fixes import check, shell, unknown
 
 @cause("aws-permission-missing", "The role lacks a permission")
 def aws_permission_missing(case: Case) -> Finding | None:
-    """The intended role is refused an action. For Karpenter's instance-profile calls, `spec.instanceProfile` also works."""
+    """The intended role is refused an action.
+
+    For Karpenter's instance-profile calls, `spec.instanceProfile` also works.
+    """
     episode = case.episode
     if episode.reason != "aws-permission-missing":
         return None

@@ -45,7 +45,7 @@ def _correct(case: Case, compared: bool) -> list[Step]:
     return [
         back_up("the trust policy", current, "trust-policy.json"),
         write(
-            "As an IAM administrator, add a statement for this one service account. Then drop the wrong one if it is unused.",
+            "As an IAM administrator, add a statement for this one service account. Drop the wrong one if unused.",
             shell("aws", "iam", *update, json.dumps(corrected)),
         ),
         verify("Check the policy, then watch the pod's log.", current + " --output json"),

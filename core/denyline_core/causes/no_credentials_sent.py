@@ -5,7 +5,7 @@ from denyline_core.fixes import check
 
 @cause("no-credentials-sent", "No credentials sent", routine=True)
 def no_credentials_sent(case: Case) -> Finding | None:
-    """The caller is `system:anonymous`. Repair its credential plugin; granting it access would open the cluster to all."""
+    """The caller is `system:anonymous`. Repair its credential plugin. A binding would let everyone in."""
     episode = case.episode
     if episode.username != "system:anonymous":
         return None
@@ -13,7 +13,7 @@ def no_credentials_sent(case: Case) -> Finding | None:
         f"A client ({episode.user_agent or 'no user agent'}) sends no credentials at all.",
         [
             check(
-                "If the client is yours, check that its credential plugin prints a token. Never grant this user access.",
+                "If it is yours, check that its credential plugin prints a token. Never grant this user access.",
                 case.fix.eks("get-token"),
             )
         ],

@@ -24,7 +24,7 @@ def sso_role_renamed(case: Case) -> Finding | None:
     else:
         return None
     return Finding(
-        f"Only its namesake {arn.parse(old).name} is mapped: a permission set that is assigned again gets a new suffix.",
+        f"Only its namesake {arn.parse(old).name} is mapped: a re-assigned permission set gets a new suffix.",
         [check("Confirm that its path starts with /aws-reserved/.", get_role(principal, "Role.Path")), *steps],
         case.blame or case.old_role_deleted,
     )

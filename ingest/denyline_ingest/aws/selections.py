@@ -21,7 +21,8 @@ _AUDIT_FILTER = (
     '.*"resource":"(configmaps|nodes|(cluster)?role(binding)?s)"/'
 )
 _POD_TERMS = (
-    "AccessDenied", "Access Denied", "not authorized to", "UnauthorizedOperation", "InvalidIdentityToken", "WebIdentityErr",
+    "AccessDenied", "Access Denied", "not authorized to", "UnauthorizedOperation",
+    "InvalidIdentityToken", "WebIdentityErr",
     "AssumeRoleWithWebIdentity", "NoCredentialProviders", "no EC2 IMDS role", "Unable to locate credentials",
     "credentials from any", "Missing credentials", "only loopback hosts", "assume the associated role",
     "iam.amazonaws.com", "https://sts.", "operation error STS", "operation error IAM",

@@ -86,7 +86,7 @@ class _Import:
         try:
             if not self._read(source, key, cluster, notices):
                 raise BadInputError(
-                    f"{' '.join(f'it {notice}' for notice in notices)} nothing in it is a log or AWS output that denyline knows".strip()
+                    " ".join(["it holds no log or AWS output that denyline knows.", *(f"It {n}" for n in notices)])
                 )
         except (OSError, BadInputError) as error:
             why = error.strerror if isinstance(error, OSError) else str(error).rstrip(".")

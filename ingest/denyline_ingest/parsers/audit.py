@@ -14,7 +14,10 @@ from denyline_ingest.parsers.records import time_of
 
 STREAM = "kube-apiserver-audit-"
 # The keys come in this order from the API server, and sorted from anything that has rewritten them.
-WHOLE_LINE = r'^\{\s*"(?:kind":\s*"Event",\s*"apiVersion":\s*"audit|(?:annotations|apiVersion|auditID|level|kind)".*"auditID"|auditID")'
+WHOLE_LINE = (
+    r'^\{\s*"(?:kind":\s*"Event",\s*"apiVersion":\s*"audit|auditID"'
+    r'|(?:annotations|apiVersion|level|kind)".*"auditID")'
+)
 
 _QUERY = (files(__package__) / "audit.sql").read_text("utf-8")
 _TEXT, _TEXTS = "VARCHAR", ["VARCHAR"]

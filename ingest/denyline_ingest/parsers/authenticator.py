@@ -11,7 +11,8 @@ MAX_TEXT = 4000
 # The authenticator's other messages. external-dns and others write the same format, so the format alone says nothing.
 NOTES = (
     r"Received aws-auth|Resetting configmap|[Ee]rrors? parsing config ?map|There was an error parsing the config"
-    r"|Watch channel closed|Calling ec2:Describe|Making Batch Query|additional arn comparison|mapping IAM|starting mapper"
+    r"|Watch channel closed|Calling ec2:Describe|Making Batch Query|additional arn comparison"
+    r"|mapping IAM|starting mapper"
 )
 WHOLE_LINE = rf'^time="[^"]*" level=\w+(?: [\w.-]+=(?:{logfmt.QUOTED}|[^ "]*))+$'
 OWN_LINE = rf' path=/authenticate\b|^time="[^"]*" level=\w+ msg="(?:{NOTES})'

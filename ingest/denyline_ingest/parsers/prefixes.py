@@ -7,7 +7,8 @@ from denyline_ingest.parsers.records import time_of
 
 _STAMPED = (
     r"^(?P<time>\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?)(?P<zone>Z|[+-]\d\d:\d\d)?[ \t]+"
-    r"(?:(?P<stream>(?:authenticator|kube-apiserver|kube-scheduler|(?:kube|cloud)-controller-manager)-\S+|\S+\.log)(?: |$))?"
+    r"(?:(?P<stream>(?:authenticator|kube-apiserver|kube-scheduler|(?:kube|cloud)-controller-manager)-\S+"
+    r"|\S+\.log)(?: |$))?"
 )
 _CLI_TEXT = r"^EVENTS\t(?:(?P<id>[^\t]+)\t\d{13}\t(?P<stream>[^\t]+)|\d{13})\t(?P<line>.*?)(?:\t(?P<sent>\d{13}))?$"
 _OURS = rf"path=/authenticate|auditID|^\S+ (?:authenticator-|kube-|cloud-controller|\S+\.log )|{authenticator.NOTES}"

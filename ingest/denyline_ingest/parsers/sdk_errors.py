@@ -7,16 +7,16 @@ from denyline_core import arn
 
 # Any line that `classify` can recognise has one of these. They hold no quotes, so they survive JSON escaping.
 MARKERS = (
-    "AccessDenied", "Access Denied", "ot authorized to", "Unauthorized", "InvalidIdentityToken", "OpenIDConnect", "token audience",
-    "WebIdentityErr", "NoCredentialProviders", "IMDS role", "locate credentials", "credentials from any", "Missing credentials",
-    "loopback hosts", "associated role", "iam.amazonaws", "://sts.", " sts.", "error STS", "error IAM", "aws-auth",
-    "must be logged in", "provide credentials",
+    "AccessDenied", "Access Denied", "ot authorized to", "Unauthorized", "InvalidIdentityToken", "OpenIDConnect",
+    "token audience", "WebIdentityErr", "NoCredentialProviders", "IMDS role", "locate credentials",
+    "credentials from any", "Missing credentials", "loopback hosts", "associated role", "iam.amazonaws", "://sts.",
+    " sts.", "error STS", "error IAM", "aws-auth", "must be logged in", "provide credentials",
 )  # fmt: skip
 
 _NETWORK = re.compile(
-    r"i/o timeout|dial tcp|no such host|connection refused|deadline exceeded|StatusCode: 0\b|handshake timeout|timed out"
+    r"i/o timeout|dial tcp|no such host|connection refused|deadline exceeded|StatusCode: 0\b|handshake timeout"
     r"|Could not connect to the endpoint|Connect timeout|UnknownHost|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|send request failed"
-    r"|Temporary failure in name resolution"
+    r"|timed out|Temporary failure in name resolution"
 )
 _CALLED = re.compile(
     r"\b(sts|iam)(?:[.-][\w.-]{1,60})?\.amazonaws\.com|operation error (\w+)|(169\.254\.\d+|IMDS|EC2RoleRequestError)"
@@ -30,7 +30,8 @@ _REFUSED = re.compile(
     re.DOTALL,
 )
 _BY_POLICY = re.compile(
-    r"with an explicit deny|because no (service control policy|resource control|permissions boundary|session policy|VPC endpoint)"
+    r"with an explicit deny"
+    r"|because no (service control policy|resource control|permissions boundary|session policy|VPC endpoint)"
 )
 _SIGNATURES = (
     ("pod-identity-sdk-too-old", r"only loopback hosts are allowed"),
