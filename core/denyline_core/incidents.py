@@ -53,6 +53,7 @@ def assemble(
         for change in (*verdict.finding.related, *_related(verdict, context))
         if change.id and change != lead.trigger
     }
+    opening = _opening(leading, denied, span, rollouts, over=bool(resolved_at))
     uncertain = lead.finding.blame is not None and not lead.finding.blame.certain
     return Incident(
         id=incident_id,
@@ -66,7 +67,7 @@ def assemble(
         last_seen=span.end,
         resolved_at=resolved_at,
         denials=sum(episode.denials for episode in episodes),
-        summary=f"{_opening(leading, denied, span, rollouts, over=bool(resolved_at))} {_sentence(lead.finding.because)}".strip(),
+        summary=f"{opening} {_sentence(lead.finding.because)}".strip(),
         principals=principals[:MAX_PRINCIPALS],
         trigger=lead.trigger and describe(lead.trigger, history),
         resolved_by=repair and describe(repair, history),

@@ -1,0 +1,77 @@
+import os
+import socket
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from denyline.demo.scribe import REGION, Scribe
+from denyline_queries.store import Store
+from tests.fake_aws import FakeAws
+from tests.harness import Denyline, Receiver
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+for _name in [name for name in os.environ if name.startswith(("AWS_", "DENYLINE_")) or name.lower().endswith("_proxy")]:
+    del os.environ[_name]
+os.environ |= {
+    "AWS_ACCESS_KEY_ID": "testing",
+    "AWS_SECRET_ACCESS_KEY": "testing",
+    "AWS_DEFAULT_REGION": REGION,
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    # A test that forgets the fake finds a closed port, never the real AWS.
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "DENYLINE_CONFIG": os.devnull,
+}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture
+def log():
+    return Scribe()
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(tmp_path / "store") as opened:
+        yield opened
+
+
+@pytest.fixture
+def aws(monkeypatch):
+    fake = FakeAws()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", fake.url)
+    monkeypatch.setenv("DENYLINE_LOG_CALLS_PER_SECOND", "1000")
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def denyline(tmp_path):
+    program = Denyline(tmp_path)
+    yield program
+    program.stop()
+
+
+@pytest.fixture
+def receiver():
+    listening = Receiver()
+    yield listening
+    listening.close()
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

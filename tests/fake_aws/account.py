@@ -1,0 +1,110 @@
+"""One account in one region."""
+
+import json
+import random
+from dataclasses import dataclass, field
+from datetime import datetime
+from urllib.parse import quote
+
+from tests.fake_aws.logs import LogGroup
+from tests.fake_aws.wire import RefusalError, Reply, as_json, as_query, xml
+
+
+@dataclass
+class Cluster:
+    logs: LogGroup
+    description: dict
+    nodegroups: dict = field(default_factory=dict)
+    updates: dict = field(default_factory=dict)
+    entries: dict = field(default_factory=dict)
+    policies: dict = field(default_factory=dict)
+
+
+@dataclass
+class Account:
+    id: str
+    region: str
+    clusters: dict = field(default_factory=dict)
+    groups: dict = field(default_factory=dict)
+    roles: dict = field(default_factory=dict)
+    trail: list = field(default_factory=list)
+    activities: list = field(default_factory=list)
+    instances: list = field(default_factory=list)
+    queries: list = field(default_factory=list)
+
+    def log_group(self, name):
+        return self.groups.setdefault(name, LogGroup(f"arn:aws:logs:{self.region}:{self.id}:log-group:{name}:*"))
+
+    def cluster(self, name):
+        logging = {"clusterLogging": [{"types": ["audit", "authenticator"], "enabled": True}]}
+        description = {"name": name, "arn": f"arn:aws:eks:{self.region}:{self.id}:cluster/{name}", "logging": logging}
+        return self.clusters.setdefault(name, Cluster(self.log_group(f"/aws/eks/{name}/cluster"), description))
+
+    def logs(self, call, request):
+        if call == "DescribeLogGroups":
+            found = [(n, g) for n, g in self.groups.items() if n.startswith(request["logGroupNamePrefix"])]
+            return as_json(
+                {"logGroups": [{"logGroupName": n, "arn": g.arn, "logGroupClass": g.log_class} for n, g in found]}
+            )
+        if call == "GetQueryResults":
+            return as_json(self.queries[int(request["queryId"])])
+        if request["logGroupName"] not in self.groups:
+            raise RefusalError("ResourceNotFoundException")
+        group = self.groups[request["logGroupName"]]
+        if call == "StartQuery":
+            self.queries.append(group.query(request))
+            return as_json({"queryId": str(len(self.queries) - 1)})
+        return as_json(group.filter(request))
+
+    def eks(self, call, request):
+        if call == "ListClusters":
+            return as_json({"clusters": list(self.clusters)})
+        try:
+            cluster, item = self.clusters[request["cluster"]], request.get("item")
+            updates = cluster.updates.get(request.get("nodegroupName"), {})
+            answers = {
+                "DescribeCluster": lambda: {"cluster": cluster.description},
+                "ListNodegroups": lambda: {"nodegroups": list(cluster.nodegroups)},
+                "DescribeNodegroup": lambda: {"nodegroup": cluster.nodegroups[item]},
+                "ListUpdates": lambda: {"updateIds": random.Random(len(updates)).sample(list(updates), len(updates))},
+                "DescribeUpdate": lambda: {"update": updates[item]},
+                "ListAccessEntries": lambda: {"accessEntries": list(cluster.entries)},
+                "DescribeAccessEntry": lambda: {"accessEntry": cluster.entries[item]},
+                "ListAssociatedAccessPolicies": lambda: {"associatedAccessPolicies": cluster.policies.get(item, [])},
+                "ListPodIdentityAssociations": lambda: {"associations": []},
+            }
+            return as_json(answers[call]())
+        except KeyError:
+            raise RefusalError("ResourceNotFoundException", status=404) from None
+
+    def cloudtrail(self, call, request):
+        names = [attribute["AttributeValue"] for attribute in request.get("LookupAttributes", [])]
+        since, until = request.get("StartTime", 0), request.get("EndTime", float("inf"))
+        found = [
+            r
+            for r in self.trail
+            if r["eventName"] in names and since <= datetime.fromisoformat(r["eventTime"]).timestamp() <= until
+        ]
+        found.sort(key=lambda record: record["eventTime"], reverse=True)
+        start = int(request.get("NextToken", 0))
+        more = {"NextToken": str(start + 50)} if start + 50 < len(found) else {}
+        return as_json(
+            {"Events": [{"EventId": r["eventID"], "CloudTrailEvent": json.dumps(r)} for r in found[start : start + 50]]}
+            | more
+        )
+
+    def iam(self, call, request):
+        if not (role := self.roles.get(request["RoleName"])):
+            raise RefusalError("NoSuchEntity", status=404)
+        return as_query(
+            call, {"Role": role | {"AssumeRolePolicyDocument": quote(json.dumps(role["AssumeRolePolicyDocument"]))}}
+        )
+
+    def autoscaling(self, call, request):
+        own = [a for a in self.activities if a["AutoScalingGroupName"] == request.get("AutoScalingGroupName")]
+        return as_query(call, {"Activities": own})
+
+    def ec2(self, call, request):
+        return Reply(
+            xml({"DescribeInstancesResponse": {"reservationSet": [{"instancesSet": self.instances}]}}, "item").encode()
+        )

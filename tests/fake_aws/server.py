@@ -1,0 +1,144 @@
+import json
+import re
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from denyline.demo.scribe import ACCOUNT, REGION
+from tests.fake_aws.account import Account
+from tests.fake_aws.storage import Storage
+from tests.fake_aws.wire import RefusalError, as_error, as_query
+
+_EKS_CALLS = {
+    "": ("ListClusters", "DescribeCluster"),
+    "node-groups": ("ListNodegroups", "DescribeNodegroup"),
+    "updates": ("ListUpdates", "DescribeUpdate"),
+    "access-entries": ("ListAccessEntries", "DescribeAccessEntry", "ListAssociatedAccessPolicies"),
+    "pod-identity-associations": ("ListPodIdentityAssociations",),
+}
+AUTHENTICATOR, AUDIT = "authenticator-" + "1f" * 16, "kube-apiserver-audit-" + "2e" * 16
+
+
+class FakeAws(Storage):
+    def __init__(self):
+        super().__init__()
+        self.accounts, self.calls, self.published = {}, [], []
+        # Names of calls, or ids of accounts.
+        self.refused, self.hanging = set(), set()
+        self.external_id = None
+        self._closing = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.fake, self._server.handle_error = self, self._on_error
+        self._server.socket.listen(256)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def _on_error(self, *_):
+        with suppress(ConnectionError, json.JSONDecodeError):  # A client was killed.
+            raise
+
+    def close(self):
+        self._closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def account(self, number=ACCOUNT, region=REGION):
+        return self.accounts.setdefault((number, region), Account(number, region))
+
+    def load(self, scribe, number=ACCOUNT, region=REGION):
+        """Move what a scribe has written so far into the fake."""
+        account, home = self.account(number, region), self.account(number, "us-east-1")
+        cluster = account.cluster(scribe.cluster)
+        for stream, lines in ((AUTHENTICATOR, scribe.authenticator), (AUDIT, scribe.audit)):
+            for at, line in lines:
+                cluster.logs.put(stream, at, line)
+        for at, line in scribe.pods:
+            account.log_group(f"/aws/containerinsights/{scribe.cluster}/application").put(
+                "node-application.log", at, line
+            )
+        for record in scribe.trail:
+            (home if record["eventSource"].startswith("iam") else account).trail.append(record)
+        groups = {
+            (r["responseElements"] or {}).get("update", {}).get("id"): r["requestParameters"].get("nodegroupName")
+            for r in scribe.trail
+        }
+        for kind, item in (pair for answer in scribe.state for pair in answer.items()):
+            if kind == "cluster":
+                cluster.description = item | {"arn": cluster.description["arn"]}
+            elif kind == "update":
+                cluster.updates.setdefault(groups[item["id"]], {})[item["id"]] = item
+            elif kind == "Role":
+                home.roles[item["RoleName"]] = item
+            else:
+                (cluster.nodegroups if kind == "nodegroup" else cluster.entries)[
+                    item.get("nodegroupName") or item["principalArn"]
+                ] = item
+        for written in (scribe.authenticator, scribe.audit, scribe.pods, scribe.trail, scribe.state):
+            written.clear()
+        return cluster
+
+    def answer(self, key, region, service, call, request):
+        number = key if key.isdigit() else ACCOUNT
+        self.calls.append((time.monotonic(), number, service, call))
+        if {number, call} & self.hanging:
+            self._closing.wait(600)
+        if {number, call} & self.refused:
+            raise RefusalError(
+                "AccessDenied" if service in ("iam", "sts", "s3") else "AccessDeniedException", status=403
+            )
+        if service in ("s3", "athena"):
+            return getattr(self, service)(call, request)
+        if call == "Publish":
+            self.published.append(request)
+            return as_query(call, {"MessageId": "1"})
+        if call == "GetCallerIdentity":
+            return as_query(
+                call, {"Account": number, "Arn": f"arn:aws:iam::{number}:user/tester", "UserId": "AIDAEXAMPLE"}
+            )
+        if call == "AssumeRole":
+            if request.get("ExternalId") != self.external_id:
+                raise RefusalError("AccessDenied", status=403)
+            # The key of an assumed role is its account's number.
+            keys = {"AccessKeyId": request["RoleArn"].split(":")[4], "SecretAccessKey": "x", "SessionToken": "x"}
+            return as_query(call, {"Credentials": keys | {"Expiration": "2999-01-01T00:00:00Z"}})
+        return getattr(self.account(number, "us-east-1" if service == "iam" else region), service)(call, request)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        body, url = self.rfile.read(int(self.headers.get("Content-Length", 0))), urlsplit(self.path)
+        key, region, service = re.search(
+            r"Credential=([^/]+)/\d+/([^/]+)/([^/]+)", self.headers["Authorization"]
+        ).groups()
+        request = dict(parse_qsl(url.query))
+        if service == "eks":
+            # Split before decoding: an ARN in the path has its slashes encoded.
+            parts = [unquote(part) for part in url.path.strip("/").split("/")[1:]]
+            call = _EKS_CALLS[parts[1]][len(parts) - 2] if len(parts) > 1 else _EKS_CALLS[""][len(parts)]
+            request |= dict(zip(("cluster", "kind", "item"), parts, strict=False))
+        elif service == "s3":
+            call, request = self.command, request | {"path": unquote(url.path), "body": body}
+        elif target := self.headers.get("X-Amz-Target"):
+            call, request = target.rpartition(".")[2], json.loads(body)
+        else:
+            request = dict(parse_qsl(body.decode()))
+            call = request["Action"]
+        try:
+            reply = self.server.fake.answer(key, region, service, call, request)
+        except RefusalError as refusal:
+            reply = as_error(service, refusal)
+        self.send_response(reply.status)
+        for name, value in (reply.headers | {"Content-Length": len(reply.body)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(reply.body)
+
+    do_POST = do_PUT = do_GET  # noqa: N815
