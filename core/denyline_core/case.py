@@ -8,6 +8,7 @@ from typing import Any
 from denyline_core import arn, reasons
 from denyline_core.aws_auth import AwsAuth
 from denyline_core.blame import Blame, iam, identity, mapping, rbac
+from denyline_core.blame.identity import IdentityBlames
 from denyline_core.changes import Change
 from denyline_core.episodes import Episode, Grants, LoadFault
 from denyline_core.facts import Pod, PodIdentity, Role, TrustPolicy
@@ -27,6 +28,9 @@ class Context:
 
     history: History
     grants: Mapping[str, Sequence[Grants]] = field(default_factory=dict)
+    # Why each principal's requests were allowed, and when each new instance was first let in.
+    allowed_by: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    new_nodes: Sequence[datetime] = ()
     load_faults: Sequence[LoadFault] = ()
     rollouts: Sequence[Rollout] = ()
     has_audit_log: bool = True
@@ -44,6 +48,7 @@ class Case:
     current: Resolution = UNSEEN
     aws_auth: AwsAuth | None = None
     last_good: AwsAuth | None = None
+    aws_auth_exists: bool = True
     load_fault: LoadFault | None = None
     has_audit_log: bool = True
     # The principal's role in IAM, its deletion and re-creation, and the deletion of its SSO namesake.
@@ -51,14 +56,17 @@ class Case:
     recreation: tuple[Change, ...] = ()
     old_role_deleted: Blame | None = None
     cluster_role: str = ""
-    # For a 403: the change to what used to allow the request.
-    revoked: Blame | None = None
+    # For a 403: the changes to its user name and groups, and to what used to allow the request.
+    identity: IdentityBlames = field(default_factory=IdentityBlames)
+    revoked: rbac.Revoked | None = None
     rollout: Rollout | None = None
     pod: Pod | None = None
     association: PodIdentity | None = None
     pod_role: str = ""
     web_identity: WebIdentity = field(default_factory=WebIdentity)
+    # As it stood at the refusal, and as it stands now.
     trust_policy: dict[str, Any] | None = None
+    trust_policy_now: dict[str, Any] | None = None
 
     @property
     def who(self) -> str:
@@ -81,12 +89,13 @@ def build_case(episode: Episode, context: Context) -> Case:
         case "authenticator", reasons.NOT_MAPPED:
             return _unmapped(case, context)
         case "authenticator", "node-name-lookup-failed":
-            blame = iam.lost_describe_instances(episode, history)
+            blame = iam.lost_describe_instances(episode, history, context.new_nodes)
             return replace(case, blame=blame, cluster_role=iam.cluster_role(episode, history))
         case "forbidden", _:
-            during, blame = identity.judge(episode, history, context.grants.get(episode.principal, ()))
+            during, blames = identity.judge(episode, history, context.grants.get(episode.principal, ()))
             current = history.trail(episode.principal).at(END)
-            return replace(case, during=during, current=current, blame=blame, revoked=rbac.judge(episode, history))
+            revoked = rbac.judge(episode, history, context.allowed_by.get(episode.principal, ()))
+            return replace(case, during=during, current=current, identity=blames, revoked=revoked)
         case ("aws-auth", _) | ("tool", "aws-auth-invalid"):
             return _broken_aws_auth(case, history)
         case "silence", _:
@@ -112,6 +121,7 @@ def _unmapped(case: Case, context: Context) -> Case:
         current=trail.at(END),
         aws_auth=history.state_at(moment).aws_auth,
         last_good=_last_good(history, blame.change.at if blame else moment),
+        aws_auth_exists=any(version.change.action != "delete" for version in history.versions()[-1:]),
         load_fault=faults[-1] if faults and episode.success_at and not during.known else None,
         role=history.role(episode.principal),
         recreation=tuple(iam.recreation(episode, history)),
@@ -163,7 +173,6 @@ def _workload(case: Case, history: History) -> Case:
     roles, pasted = history.latest(Role), history.latest(TrustPolicy)
     if not role and len(roles) == 1 and not episode.pulled and "Federated" in str(roles[0].trust):
         role = roles[0].arn
-    stored = history.role(role)
     issuer = episode.provider.partition("oidc-provider/")[2] or (history.settings.issuer if history.settings else "")
     subject = episode.username
     if not subject and pod and pod.service_account and pod.namespace:
@@ -173,7 +182,7 @@ def _workload(case: Case, history: History) -> Case:
         place.account, issuer.removeprefix("https://"), episode.audience, subject, place.partition or "aws"
     )
     blame = iam.trust_change(episode, history, role, web_identity) if episode.reason == "irsa-trust-mismatch" else None
-    policy = blame.change.document if blame else stored.trust if stored else pasted[0].document if pasted else None
+    policy_now = iam.newest_trust_policy(history, role) or (pasted[0].document if pasted else None)
     associations = history.latest(PodIdentity)
     own = (a for a in associations if f"system:serviceaccount:{a.namespace}:{a.service_account}" == subject)
     return replace(
@@ -182,7 +191,8 @@ def _workload(case: Case, history: History) -> Case:
         pod=pod,
         pod_role=role,
         web_identity=web_identity,
-        trust_policy=policy,
+        trust_policy=blame.change.document if blame else policy_now,
+        trust_policy_now=policy_now,
         association=next(own, None),
     )
 

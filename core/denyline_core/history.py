@@ -31,6 +31,8 @@ class Trail:
 
     start: Resolution
     steps: tuple[Step, ...]
+    # False for a cluster whose mode has never allowed access entries.
+    has_entries: bool = True
 
     def until(self, moment: datetime) -> list[Step]:
         return [step for step in self.steps if step.change.at <= moment]
@@ -78,7 +80,8 @@ class History:
             states = (replace(state, stale=state.stale | dead) for state in self._states)
             seen = [resolve(principal, state, is_node=is_node) for state in states]
             steps = map(Step, self._turns, seen, seen[1:])
-            self._trails[key] = Trail(seen[0], tuple(step for step in steps if step.before != step.after))
+            altering = tuple(step for step in steps if step.before != step.after)
+            self._trails[key] = Trail(seen[0], altering, self.state_at().mode != "CONFIG_MAP")
         return self._trails[key]
 
     def versions(self) -> list[Version]:

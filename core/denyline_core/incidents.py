@@ -115,7 +115,12 @@ def _severity(lead: Verdict, episodes: Sequence[Episode], principals: int) -> Se
         return "warning"
     if lead.cause.cluster_wide or principals > 1 or any(episode.is_node for episode in episodes):
         return "critical"
-    return "warning" if lead.case.before.via or any(episode.success_at for episode in episodes) else "info"
+    blame = lead.finding.blame
+    had_access = (blame and blame.before and blame.before.via) or lead.cause.id in (
+        "sso-role-renamed",
+        "binding-removed",
+    )
+    return "warning" if had_access or any(episode.success_at for episode in episodes) else "info"
 
 
 def _principals(episodes: Sequence[Episode]) -> list[Principal]:

@@ -22,6 +22,11 @@ from denyline_core.times import BEGINNING, MINUTE
 
 def complete(witnessed: Sequence[Change], observations: Sequence[Observation]) -> list[Change]:
     """The successful changes that were seen, and those that must have happened, oldest first."""
+    # A call only asks for an update. One that then failed changed nothing.
+    failed = {
+        o.fact.id for o in observations if isinstance(o.fact, Update) and o.fact.status in ("Failed", "Cancelled")
+    }
+    witnessed = [change for change in witnessed if not (change.kind == "auth-mode" and change.update_id in failed)]
     changes = list(witnessed)
     position = {id(change): index for index, change in enumerate(changes)}
     by_subject: dict[tuple[str, str, str], list[Change]] = {}

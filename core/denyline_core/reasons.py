@@ -17,7 +17,7 @@ DENIAL_REASONS: tuple[tuple[str, str], ...] = (
     ("sts-rejected", r"error from AWS|unexpected hostname|does not support hostname|global endpoint unsupported"),
     ("sts-rejected", r"invalid region identifier|could not parse region|invalid host format"),
     # Anchored, since the rest of an error can hold text that the caller chose.
-    (NOT_MAPPED, r"(?i)^(access denied because )?(ARN|identity) is not map"),
+    (NOT_MAPPED, r"(?i)^(access denied because )?(ARN|identity) is\b"),
 )
 
 # Lines about aws-auth itself, which are all that shows of a write when the audit log is off.

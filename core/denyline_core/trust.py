@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -44,6 +44,12 @@ def differences(policy: dict[str, Any], pod: WebIdentity) -> list[str]:
     ]
     nearest = min((list(_differences(statement, pod)) for statement in statements), key=len, default=None)
     return [f"no statement allows {ACTION}"] if nearest is None else nearest
+
+
+def with_sole_issuer(pod: WebIdentity, policy: dict[str, Any]) -> WebIdentity:
+    """Where the cluster's issuer is unknown, a correction keeps the one that the policy already trusts."""
+    issuers = set(re.findall(r"oidc-provider/([\w./-]+)", str(policy)))
+    return replace(pod, issuer=issuers.pop()) if not pod.issuer and len(issuers) == 1 else pod
 
 
 def _differences(statement: dict[str, Any], pod: WebIdentity) -> Iterator[str]:

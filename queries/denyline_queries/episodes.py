@@ -1,6 +1,5 @@
 """Episodes: cut from the denials in SQL, and kept with the key of their verdict."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -9,7 +8,7 @@ from typing import Any
 import polars as pl
 from pydantic import TypeAdapter
 
-from denyline_core.episodes import Episode, Grants, LoadFault
+from denyline_core.episodes import Episode
 from denyline_core.grouping import Filed
 from denyline_core.times import BEGINNING, DAY, END, utc_now
 from denyline_queries.session import Row, Session, naive
@@ -59,22 +58,6 @@ def save(db: Session, cluster: str, items: Iterable[tuple[str, Filed]]) -> None:
         for incident, item in items
     ]
     db.insert("episodes", rows)
-
-
-def grants(db: Session, cluster: str, episodes: Iterable[Episode]) -> dict[str, list[Grants]]:
-    principals = list({episode.principal for episode in episodes if episode.family == "forbidden"})
-    found = defaultdict(list)
-    for row in db.rows("episodes.grants", cluster=cluster, principals=principals) if principals else ():
-        found[row["principal"]].append(Grants(groups=split_groups(row.pop("groups")), **row))
-    return found
-
-
-def load_faults(db: Session, cluster: str, episodes: Iterable[Episode]) -> list[LoadFault]:
-    lost = [(e.success_at, e.last_seen) for e in episodes if e.family == "authenticator" and e.success_at]
-    if not lost:
-        return []
-    since, until = min(start for start, _ in lost), max(end for _, end in lost)
-    return [LoadFault(**row) for row in db.rows("episodes.load_faults", cluster=cluster, since=since, until=until)]
 
 
 def unresolved(db: Session, cluster: str, families: Sequence[str]) -> list[Episode]:

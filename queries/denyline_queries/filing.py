@@ -9,22 +9,15 @@ from itertools import count
 from denyline_core import grouping, incidents
 from denyline_core.case import Context
 from denyline_core.causes import ROUTINE
-from denyline_core.episodes import Episode
 from denyline_core.grouping import Filed
 from denyline_core.report import Incident
 from denyline_core.times import END, Span
 from denyline_queries import episodes, rollouts
+from denyline_queries.evidence import with_evidence
 from denyline_queries.recoveries import find_recoveries
 from denyline_queries.session import Row, Session
 
 MAX_ROLLOUTS_CONSIDERED = 5000
-
-
-def with_evidence(db: Session, context: Context, found: Sequence[Episode]) -> Context:
-    cluster = context.history.site.alias
-    return replace(
-        context, grants=episodes.grants(db, cluster, found), load_faults=episodes.load_faults(db, cluster, found)
-    )
 
 
 def file_incidents(db: Session, context: Context, keys: set[str], rebuilt: Sequence[Filed], now: datetime) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from denyline_core import arn
-from denyline_core.blame.rbac import binding_of
+from denyline_core.blame.rbac import binding_of, bindings_in
 from denyline_core.changes import Change
 from denyline_core.facts import ClusterSettings, Fact, Launch, Observation, Role, Update, subject_of
 from denyline_core.history import History
@@ -101,10 +101,7 @@ def scope_of(site: Site) -> dict[str, Any]:
 
 def load(db: Session, cluster: Cluster, refusals_since: datetime | None = None) -> History:
     """With `refusals_since`, the history includes the RBAC changes that could explain a 403."""
-    reasons = (
-        db.column("history.allowing_reasons", cluster=cluster.name, since=refusals_since) if refusals_since else []
-    )
-    targets = {target for reason in reasons if (binding := binding_of(reason)) for target in binding.targets}
+    targets = _rbac_targets(db, cluster.name, refusals_since) if refusals_since else set()
     revision, held_targets, held = db.memo.get(("history", cluster.name), (None, set(), None))
     if isinstance(held, History) and revision == cluster.history_revision and targets <= held_targets:
         return held
@@ -117,3 +114,11 @@ def load(db: Session, cluster: Cluster, refusals_since: datetime | None = None) 
     loaded = History(cluster.site, changes, facts)
     db.memo["history", cluster.name] = cluster.history_revision, targets, loaded
     return loaded
+
+
+def _rbac_targets(db: Session, cluster: str, since: datetime) -> set[str]:
+    """The bindings that ever allowed or named a principal who was refused, and their roles."""
+    allowing = filter(None, map(binding_of, db.column("history.allowing_reasons", cluster=cluster, since=since)))
+    written = map(CHANGE.validate_json, db.column("history.bindings_of_refused", cluster=cluster, since=since))
+    naming = (binding for change in written for binding in bindings_in(change))
+    return {target for binding in (*allowing, *naming) for target in binding.targets}

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from denyline_core.report import Gap, Model, Report, Totals
 from denyline_core.times import Span
+from denyline_core.words import count
 from denyline_queries import gaps, incidents, outbox, principals, timeline
 from denyline_queries.clusters import Cluster
 from denyline_queries.gaps import Freshness
@@ -32,13 +33,19 @@ class Status(Model):
 def report(db: Session, clusters: Sequence[Cluster], span: Span, now: datetime) -> Report:
     names = [cluster.name for cluster in clusters]
     found = incidents.ranked(db, incidents.Wanted(names, span), MAX_INCIDENTS + 1)
+    totals = timeline.totals(db, names, span)
     return Report(
-        totals=timeline.totals(db, names, span),
-        gaps=gaps.find_gaps(db, clusters, span, now),
+        totals=totals,
+        gaps=gaps.find_gaps(db, clusters, span, now) + _unparsed(totals),
         incidents=found[:MAX_INCIDENTS],
         latent=principals.latent_faults(db, clusters, now),
         truncated=len(found) > MAX_INCIDENTS,
     )
+
+
+def _unparsed(totals: Totals) -> list[Gap]:
+    summary = f"{count(totals.unparsed, 'line')} did not parse. In a store they are kept as events with the outcome `unparsed`."
+    return [Gap(source="parser", summary=summary)] if totals.unparsed else []
 
 
 def cluster_statuses(db: Session, clusters: Sequence[Cluster], now: datetime) -> list[ClusterStatus]:

@@ -16,6 +16,7 @@ from denyline_core.times import BEGINNING, DAY, END, MINUTE, SECOND, Span, floor
 from denyline_queries import alerts, clusters, episodes, filing, history, rollouts, sources
 from denyline_queries.alerts import Alerting
 from denyline_queries.clusters import Cluster
+from denyline_queries.evidence import with_evidence
 from denyline_queries.session import Session
 from denyline_queries.store import Store
 
@@ -75,7 +76,7 @@ def _rebuild(
         db.rows("episodes.take_rebuilt", cluster=name, since=since, rollouts_since=rollouts_since)
     )
     denied = episodes.cut(db, name, since, context.history.cuts())
-    context = replace(filing.with_evidence(db, context, denied), rollouts=known)
+    context = replace(with_evidence(db, context, denied), rollouts=known)
     filed = grouping.file_episodes(denied, replaced, context)
     recent = [rollout for rollout in known if rollout.started >= rollouts_since]
     quiet = [

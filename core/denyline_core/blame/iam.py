@@ -1,7 +1,10 @@
 """IAM changes behind a denial: a re-created role, the cluster role's policies, a trust policy."""
 
 import re
+from collections.abc import Sequence
+from datetime import datetime
 from fnmatch import fnmatchcase
+from typing import Any
 
 from denyline_core import arn, trust
 from denyline_core.blame import Blame
@@ -9,7 +12,7 @@ from denyline_core.changes import Change
 from denyline_core.documents import each, get, texts
 from denyline_core.episodes import Episode
 from denyline_core.history import History
-from denyline_core.times import BEGINNING, SECOND
+from denyline_core.times import BEGINNING, DAY, SECOND
 
 # AWS's own policies whose names show that they do not grant ec2:DescribeInstances to a cluster role.
 _UNRELATED_POLICY = re.compile(
@@ -36,7 +39,7 @@ def cluster_role(episode: Episode, history: History) -> str:
     return arn.canonical(named[1]) if named else history.settings.role if history.settings else ""
 
 
-def lost_describe_instances(episode: Episode, history: History) -> Blame | None:
+def lost_describe_instances(episode: Episode, history: History, new_nodes: Sequence[datetime]) -> Blame | None:
     """The one policy change on the cluster role that could have taken ec2:DescribeInstances away."""
     role = cluster_role(episode, history)
     if not role or not re.search("UnauthorizedOperation|not authorized", episode.message):
@@ -46,7 +49,8 @@ def lost_describe_instances(episode: Episode, history: History) -> Blame | None:
     for change in calls:
         if change.policy and change.at <= episode.first_seen:
             in_force.pop(change.policy.arn, None)
-            if _takes_away(change, episode):
+            worked_after = any(change.settled < at < episode.first_seen for at in new_nodes)
+            if _takes_away(change, episode) and not worked_after:
                 in_force[change.policy.arn] = change
     usual = [change for name, change in in_force.items() if name.endswith("/AmazonEKSClusterPolicy")]
     suspects = usual or list(in_force.values())
@@ -82,7 +86,22 @@ def trust_change(episode: Episode, history: History, role: str, pod: trust.WebId
             continue
         if matches:
             guilty = None
-        elif matched or (matched is None and change.kind == "trust-policy" and change.at <= episode.denied_since):
+        elif matched or (matched is None and _could_have_ended_access(change, episode)):
             guilty, certain = change, bool(matched)
         matched = matches
     return Blame(guilty, certain) if guilty else None
+
+
+def _could_have_ended_access(change: Change, episode: Episode) -> bool:
+    """No session outlives a day, so a pod that this edit locked out was refused within one."""
+    return change.kind == "trust-policy" and episode.denied_since - DAY <= change.at <= episode.denied_since
+
+
+def newest_trust_policy(history: History, role: str) -> dict[str, Any] | None:
+    """A fix must start from this one, or it would drop whatever was added after the guilty edit."""
+    edits = [(c.at, c.document) for c in history.find("trust-policy", "iam-role", target=role) if c.document]
+    stored = history.role(role)
+    read = [
+        (seen.last, stored.trust) for seen in history.observations if stored and stored.trust and seen.fact == stored
+    ]
+    return max([*edits, *read], key=lambda version: version[0])[1] if edits or read else None

@@ -7,7 +7,7 @@ from denyline_core.blame import Blame
 from denyline_core.changes import Change
 from denyline_core.episodes import Episode
 from denyline_core.history import History, Step, Trail
-from denyline_core.times import SECOND
+from denyline_core.times import END, SECOND
 
 INSTANT = timedelta(microseconds=1)
 
@@ -83,10 +83,18 @@ def _is_loss(episode: Episode, trail: Trail, step: Step) -> bool:
         # Denials that were already under way clear it, unless something had put them right in between.
         repair = repair_after(trail, episode.denied_since)
         return not began_earlier or (repair is not None and repair.at < step.change.at)
-    if step.before.known or not step.after.known or began_earlier or episode.role_id_changed:
+    if step.before.known or not step.after.known or began_earlier or (episode.role_id_changed and trail.has_entries):
         return False
     # Nothing earlier is in view, so there must be other evidence that this took something away.
-    wholesale = step.change.kind == "aws-auth" and step.change.action == "delete"
+    back = next(
+        (
+            later.change.at
+            for later in trail.steps
+            if later.change.at > step.change.at and later.change.kind == "aws-auth"
+        ),
+        END,
+    )
+    wholesale = step.change.kind == "aws-auth" and step.change.action == "delete" and episode.denied_since <= back
     mentioned = step.after.flaw is not None and step.after.flaw.kind == "invalid"
     return episode.success_at is not None or wholesale or mentioned
 

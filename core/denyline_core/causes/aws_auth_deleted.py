@@ -1,4 +1,5 @@
 from denyline_core.case import Case
+from denyline_core.causes._mapping import restore
 from denyline_core.finding import Finding, by, cause
 from denyline_core.fixes import AWS_AUTH, Step, check, shell, unknown, write
 
@@ -15,14 +16,14 @@ def aws_auth_deleted(case: Case) -> Finding | None:
         return None
     return Finding(
         by(blame, "deleted aws-auth", "The authenticator saw aws-auth deleted") + ", and every mapping in it went too.",
-        [
-            case.fix.connect(),
-            check("See that nobody has created it again.", case.fix.kubectl("get", *AWS_AUTH, "-o", "yaml")),
-            _create(case),
-            case.fix.confirm(),
-        ],
+        restore(case) if case.aws_auth_exists else _create_again(case),
         blame,
     )
+
+
+def _create_again(case: Case) -> list[Step]:
+    look = check("See that nobody has created it again.", case.fix.kubectl("get", *AWS_AUTH, "-o", "yaml"))
+    return [case.fix.connect(), look, _create(case), case.fix.confirm()]
 
 
 def _create(case: Case) -> Step:

@@ -1,8 +1,11 @@
 import json
 
+from denyline_core import arn
 from denyline_core.blame import Blame
+from denyline_core.blame.identity import CACHE
 from denyline_core.blame.rbac import Binding, access_policy_of, binding_of
 from denyline_core.case import Case
+from denyline_core.facts import AccessEntry
 from denyline_core.finding import Finding, by, cause
 from denyline_core.fixes import Step, back_up, check, role_arn, shell, write
 from denyline_core.words import listing
@@ -15,48 +18,79 @@ def binding_removed(case: Case) -> Finding | None:
     Earlier allowed requests name what allowed them, and only a change to that is blamed.
     """
     episode = case.episode
-    binding, policy = binding_of(episode.allowed_by), access_policy_of(episode.allowed_by)
-    if episode.reason == "allow" or not (binding or policy or _lost_groups(case)):
+    if episode.reason == "allow":
         return None
-    if lost := _lost_groups(case):
-        blame = case.blame if case.before.groups is None or set(lost) & set(case.before.groups) else None
-        did = by(blame, f"took {listing(lost)} from it", f"It no longer has {listing(lost)}")
-        overridden = case.during.via == "access-entry" and case.before.via == "aws-auth"
-        how = ": a new access entry overrides its aws-auth row" if overridden else ""
-        return Finding(f"{did}{how}.", _restore_groups(case, lost), blame)
-    blame = case.revoked
-    if blame is None and episode.name:
-        return None  # The earlier request may have been for another object, which a rule allows by name.
+    if finding := _lost_group(case) or _lost_username(case):
+        return finding
+    binding, blame = case.revoked or (binding_of(episode.allowed_by), None)
+    policy = access_policy_of(episode.allowed_by)
+    # With no change in view, the earlier request may have been for an object that a rule names, or by another user.
+    doubtful = episode.name or (binding and binding.subject_kind == "User" and binding.subject != episode.username)
+    if not (binding or policy) or (blame is None and doubtful):
+        return None
     source = blame.change.target if blame and binding else binding.targets[0] if binding else "an access policy"
     did = by(blame, f"{blame and blame.change.action}d {source}", f"No change to {source} is in view")
     steps = _restore_binding(case, binding, blame) if binding else _restore_policy(case, policy, blame)
     return Finding(f"{did}, which used to allow this.", steps, blame, "confirmed" if blame else "likely")
 
 
-def _lost_groups(case: Case) -> list[str]:
-    """The groups through which the request was allowed, and which the principal no longer has."""
-    episode = case.episode
-    binding = binding_of(episode.allowed_by)
-    if binding:
-        needed = {binding.subject} if binding.subject_kind == "Group" else set()
+def _lost_group(case: Case) -> Finding | None:
+    """The group through which the request was allowed. system:masters is allowed everything, with no reason logged."""
+    episode, binding = case.episode, binding_of(case.episode.allowed_by)
+    group = binding.subject if binding and binding.subject_kind == "Group" else "system:masters"
+    blame = case.identity.groups.get(group)
+    had = blame.before.groups if blame and blame.before else None
+    if group in episode.groups or group not in (*episode.success_groups, *(had or ())):
+        return None
+    blame = blame if had is None or group in had else None
+    did = by(blame, f"took {group} from it", f"It no longer has {group}")
+    return Finding(f"{did}{_how(blame)}.", _restore_groups(case, [group]), blame)
+
+
+def _lost_username(case: Case) -> Finding | None:
+    episode, binding, blame = case.episode, binding_of(case.episode.allowed_by), case.identity.username
+    if not (binding and binding.subject_kind == "User" and binding.subject != episode.username):
+        return None
+    if not (blame and episode.success_at and episode.success_at <= blame.change.at + CACHE):
+        return None
+    former = (blame.before and blame.before.username) or binding.subject
+    if entry := case.during.entry if case.during.via == "access-entry" else None:
+        steps = _update_entry(case, entry, f"Give {case.who} its user name back.", "--username", former)
     else:
-        # system:masters is allowed everything, with no reason logged.
-        needed = {"system:masters"} & {*episode.success_groups, *(case.before.groups or ())}
-    return sorted(needed - set(episode.groups))
+        steps = case.fix.edit_aws_auth(f"In the row of {episode.principal}, set the username back to {former}")
+    did = by(blame, "changed its user name", "Its user name changed")
+    return Finding(f"{did}{_how(blame)}, and {binding.targets[0]} names {binding.subject}.", steps, blame)
+
+
+def _how(blame: Blame | None) -> str:
+    overridden = (
+        blame and blame.before and blame.after and (blame.before.via, blame.after.via) == ("aws-auth", "access-entry")
+    )
+    return ": a new access entry overrides its aws-auth row" if overridden else ""
+
+
+def _update_entry(case: Case, entry: AccessEntry, summary: str, *words: str) -> list[Step]:
+    fix, principal = case.fix, ("--principal-arn", entry.principal)
+    saved = back_up("the entry", fix.eks("describe-access-entry", *principal), "entry.json")
+    return [saved, write(summary, fix.eks("update-access-entry", *principal, *words)), fix.confirm()]
 
 
 def _restore_groups(case: Case, lost: list[str]) -> list[Step]:
     fix, entry = case.fix, case.during.entry
     if not (entry and case.during.via == "access-entry"):
         return fix.edit_aws_auth(f"In the row of {case.episode.principal}, put {listing(lost)} back under groups.")
-    principal = ("--principal-arn", entry.principal)
-    if "system:masters" in lost:
-        admin = f"arn:{entry.principal.split(':')[1]}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"
-        change = fix.associate(entry.principal, case.who, admin, ())
-    else:
-        groups = ("--kubernetes-groups", *(entry.groups or ()), *lost)
-        change = write(f"Give {case.who} its groups back.", fix.eks("update-access-entry", *principal, *groups))
-    return [back_up("the entry", fix.eks("describe-access-entry", *principal), "entry.json"), change, fix.confirm()]
+    if "system:masters" not in lost:
+        return _update_entry(
+            case, entry, f"Give {case.who} its group back.", "--kubernetes-groups", *(entry.groups or ()), *lost
+        )
+    # An entry cannot hold system:masters. This policy is its equal.
+    admin = f"arn:{arn.parse(entry.principal).partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"
+    listed = fix.eks("list-associated-access-policies", "--principal-arn", entry.principal)
+    return [
+        back_up("its policies", listed, "policies.json"),
+        fix.associate(entry.principal, case.who, admin, ()),
+        fix.confirm(),
+    ]
 
 
 def _restore_binding(case: Case, binding: Binding, blame: Blame | None) -> list[Step]:

@@ -10,10 +10,11 @@ def entry_grants_nothing(case: Case) -> Finding | None:
     episode, entry, fix = case.episode, case.during.entry, case.fix
     if not (entry and case.during.via == "access-entry" and entry.type == "STANDARD") or entry.groups or entry.policies:
         return None
-    had_more = episode.allowed_by or case.before.groups or (case.before.entry and case.before.entry.policies)
+    blame = case.identity.empty_entry
+    before = blame.before if blame else None
+    had_more = episode.allowed_by or (before and (before.groups or (before.entry and before.entry.policies)))
     if had_more or set(episode.groups) - {"system:authenticated"}:
         return None
-    blame = case.blamed("access-entry", "create")
     policies = fix.eks("list-associated-access-policies", "--principal-arn", entry.principal)
     namespaces = [episode.namespace] if episode.namespace else []
     return Finding(

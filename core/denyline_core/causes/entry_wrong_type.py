@@ -18,9 +18,9 @@ def entry_wrong_type(case: Case) -> Finding | None:
         return None
     groups = case.during.row.groups if case.during.row else ()
     wanted = entry_like(entry.principal if entry else episode.principal, "", (*groups, "system:nodes"))
-    if "bottlerocket-auto" in episode.user_agent or episode.name.startswith("i-"):
+    if episode.name.startswith("i-"):
         wanted = AccessEntry(wanted.principal, "EC2")
-    blame = case.blamed("access-entry", "create")
+    blame = case.identity.entry_type
     did = by(blame, "gave this node role a STANDARD access entry", "This node role has a STANDARD access entry")
     auto_mode = check("For Auto Mode nodes use --type EC2 below, and associate AmazonEKSAutoNodePolicy.")
     return Finding(

@@ -31,7 +31,8 @@ def irsa_trust_mismatch(case: Case) -> Finding | None:
 
 
 def _correct(case: Case, compared: bool) -> list[Step]:
-    pod, policy = case.web_identity, case.trust_policy
+    policy = case.trust_policy_now
+    pod = trust.with_sole_issuer(case.web_identity, policy or {})
     current = get_role(case.pod_role, "Role.AssumeRolePolicyDocument")
     if not (compared and policy and case.pod_role and pod.issuer and pod.subject):
         issuer = case.fix.aws("eks", "describe-cluster", "--name", case.fix.cluster, "--query", "cluster.identity")
@@ -39,6 +40,8 @@ def _correct(case: Case, compared: bool) -> list[Step]:
             f"Wider permissions will not help. The trust policy needs this statement: {json.dumps(pod.statement())}"
         )
         return [check(wanted, current), *([] if pod.issuer else [check("This gives the cluster's issuer.", issuer)])]
+    if not trust.differences(policy, pod):
+        return [verify("The trust policy matches the pod again. Watch the pod's log.", current)]
     # Other statements stay: they may serve other clusters or service accounts.
     corrected = policy | {"Statement": [*each(policy.get("Statement")), pod.statement()]}
     update = ("update-assume-role-policy", "--role-name", arn.parse(case.pod_role).name, "--policy-document")

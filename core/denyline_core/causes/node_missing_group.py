@@ -1,8 +1,7 @@
+from denyline_core.blame.identity import WINDOWS_GROUP
 from denyline_core.case import Case
 from denyline_core.facts import AccessEntry
 from denyline_core.finding import Finding, by, cause
-
-WINDOWS_GROUP = "eks:kube-proxy-windows"
 
 
 @cause("node-missing-group", "Nodes lack a group")
@@ -17,7 +16,7 @@ def node_missing_group(case: Case) -> Finding | None:
     missing = next((group for group in needed if group not in episode.groups), None)
     if not (episode.is_node and missing):
         return None
-    blame = case.blame if missing in (case.before.groups or (missing,)) or not case.before.via else None
+    blame = case.identity.groups.get(missing)
     folded = next((group for group in episode.groups if " - " in group), None)
     how = f": one space too many made the single group '{folded}'" if folded else ""
     if case.during.via == "access-entry" and case.during.entry:

@@ -19,7 +19,7 @@ def node_wrong_username(case: Case) -> Finding | None:
         return None
     if names and names[0].startswith("ip-") and not names[1].startswith(("i-", "fargate-", "mi-")):
         return None  # The mapping gave the EC2 name, as it should.
-    blame = case.blame if case.before.username != case.during.username or not case.during.username else None
+    blame = case.identity.username
     by_session = names is not None and names[1].startswith(("i-", "fargate-", "mi-"))
     template = "system:node:{{SessionName}}" if by_session else NODE_USERNAME
     if case.during.via == "access-entry" and case.during.entry:

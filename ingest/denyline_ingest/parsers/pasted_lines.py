@@ -34,9 +34,12 @@ class Recovered(NamedTuple):
 
 def extract(lines: Sequence[str]) -> tuple[list[str], list[tuple[int, str]]]:
     """The lines with every event blanked out, and the events as the authenticator wrote them, by their first line."""
-    rest = _rejoin([_unquote(line) for line in lines])
+    plain = [_unquote(line) for line in lines]
+    # Lines of equal length may or may not be a terminal's wrapping. The reading that finds more fields is right.
+    readings = [(text, list(_events("\n".join(text)))) for text in (plain, _rejoin(plain)) if text]
+    rest, found = max(readings, key=lambda reading: sum(e.line.count("=") for e in reading[1]), default=([], []))
     events: list[Recovered] = []
-    for event in _events("\n".join(rest)):
+    for event in found:
         repeated = events and event.labelled and not events[-1].labelled and _same_start(events[-1].line, event.line)
         events[-1:] = [event] if repeated else [*events[-1:], event]
         rest[event.first : event.last + 1] = [""] * (event.last + 1 - event.first)
@@ -57,7 +60,8 @@ def _rejoin(lines: list[str]) -> list[str]:
     lengths = Counter(map(len, lines))
     width = max(lengths, default=0)
     if not 40 <= width <= 300 or (lengths[width] < 2 and width not in (80, 100, 120, 132, 160)):
-        return lines
+        return []
+    lines = list(lines)
     full = [len(line) in (width, width - 1) for line in lines]
     for index in reversed(range(1, len(lines))):
         if full[index - 1] and not re.match(r'.{0,120}?time="', lines[index][:130]):

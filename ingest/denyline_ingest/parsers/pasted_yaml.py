@@ -17,6 +17,7 @@ _FIELD = re.compile(r'(?i)\s*(?:-\s|#|"?(?:groups|rolearn|userarn|username)"?\s*
 
 
 def facts_in(lines: Sequence[str]) -> Iterator[Fact]:
+    lines = [re.sub(r"^(?:> ?)+", "", line) for line in lines]  # Quoted in a mail or a comment.
     text = "\n".join(lines)
     if copy := _manifest(text) or _sections(lines) or _bare_rows(lines):
         yield copy

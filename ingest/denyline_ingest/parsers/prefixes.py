@@ -44,5 +44,7 @@ def _strip_cli_text(lines: pl.DataFrame) -> pl.DataFrame:
         stream=pl.coalesce(parts["stream"], "stream"),
     )
     return lines.filter(
-        ~pl.col("line").str.contains(r"^(?:RESULTS|STATISTICS|NEXTTOKEN|SEARCHEDLOGSTREAMS)\t|^b/\S+\tf/|^\t\d{13}$")
+        ~pl.col("line").str.contains(
+            r"^(?:RESULTS|STATISTICS|NEXTTOKEN|SEARCHEDLOGSTREAMS)\t|^Complete$|^b/\S+\tf/|^\t\d{13}$"
+        )
     )

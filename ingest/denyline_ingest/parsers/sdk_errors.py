@@ -11,6 +11,7 @@ MARKERS = (
     "token audience", "WebIdentityErr", "NoCredentialProviders", "IMDS role", "locate credentials",
     "credentials from any", "Missing credentials", "loopback hosts", "associated role", "iam.amazonaws", "://sts.",
     " sts.", "error STS", "error IAM", "aws-auth", "must be logged in", "provide credentials",
+    "169.254.170.23", "fd00:ec2::23", "has an invalid host",
 )  # fmt: skip
 
 _NETWORK = re.compile(
@@ -34,7 +35,9 @@ _BY_POLICY = re.compile(
     r"|because no (service control policy|resource control|permissions boundary|session policy|VPC endpoint)"
 )
 _SIGNATURES = (
-    ("pod-identity-sdk-too-old", r"only loopback hosts are allowed"),
+    ("pod-identity-sdk-too-old", r"only loopback hosts are allowed|CREDENTIALS_FULL_URI has an invalid host"),
+    ("pod-identity-sdk-too-old", r"Unsupported host \W{0,2}(169\.254\.170\.23|fd00:ec2::23)"),
+    ("pod-identity-sdk-too-old", r"(169\.254\.170\.23|fd00:ec2::23\]?) is not a valid container metadata"),
     ("pod-identity-trust", r"EKS does not have permissions to assume the associated role"),
     ("oidc-provider-invalid", r"InvalidIdentityToken|No OpenIDConnect provider found|Incorrect token audience"),
     ("irsa-trust-mismatch", r"[Nn]ot authorized to perform:? sts:AssumeRoleWithWebIdentity"),
@@ -49,7 +52,7 @@ _PRINTED = (
     ("client-unauthorized", r"You must be logged in to the server|asked for the client to provide credentials"),
     (
         "client-unauthorized",
-        r"(kubelet|register node|lease|reflector\.go|Kubernetes cluster unreachable).{0,400}\bUnauthorized\b(?!Op)",
+        r"(kubelet|register node|\blease\b|reflector\.go|cluster unreachable).{0,400}(?<!401 )\bUnauthorized\b",
     ),
     ("client-unauthorized", r"(^|\s)Error: Unauthorized\s+with kube"),
 )

@@ -186,3 +186,13 @@ WHERE e.cluster = $cluster AND i.status <> 'resolved' AND NOT i.retired AND list
   AND (i.status = 'open' OR e.last_seen >= $since)
 QUALIFY row_number() OVER (PARTITION BY family, principal, reason, verb, resource, namespace ORDER BY e.last_seen DESC) = 1
 ORDER BY e.last_seen DESC LIMIT 1000;
+
+-- name: allowed_by
+SELECT principal, list(DISTINCT allowed_by) AS reasons FROM successes
+WHERE cluster = $cluster AND allowed_by <> '' AND list_contains($principals::VARCHAR[], principal) GROUP BY ALL;
+
+-- name: new_nodes
+-- An instance that shows up in the first minutes of the data may have been named long before.
+SELECT granted FROM instances
+WHERE cluster = $cluster AND granted IS NOT NULL
+  AND called > (SELECT min(minute) + INTERVAL 15 MINUTE FROM minutes WHERE cluster = $cluster AND auth_lines > 0);

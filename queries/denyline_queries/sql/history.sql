@@ -33,6 +33,15 @@ WHERE cluster = $cluster AND allowed_by <> '' AND principal IN (
     UNION SELECT principal FROM audit_requests WHERE cluster = $cluster AND code = 403 AND ts >= $since
 );
 
+-- name: bindings_of_refused
+WITH refused AS (
+    SELECT username, string_split(groups, chr(10)) AS groups FROM audit_requests WHERE cluster = $cluster AND code = 403 AND ts >= $since
+    UNION SELECT doc ->> 'username', doc ->> '$.groups[*]' FROM episodes WHERE cluster = $cluster AND family = 'forbidden'
+), names AS (SELECT list(DISTINCT name) AS names FROM (SELECT unnest([username, split_part(username, ':', 4)] || groups) AS name FROM refused))
+SELECT doc FROM changes, names
+WHERE cluster = $cluster AND kind = 'rbac' AND list_has_any(names, doc ->> '$.document.subjects[*].name')
+QUALIFY row_number() OVER (PARTITION BY target, doc ->> '$.document' ORDER BY ts) = 1;
+
 -- name: facts
 SELECT doc, first, last FROM facts
 WHERE cluster = $cluster OR cluster IS NULL AND ($account = '' OR account = $account) ORDER BY first, rowid;

@@ -1,0 +1,81 @@
+import pytest
+
+from tests.harness import client_for
+
+TOKENS = {"token": "write-secret", "read_token": "read-secret"}
+MUTE = {"cause": "not-mapped", "reason": "known", "expires": "1h"}
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+def test_without_a_token_a_foreign_host_and_a_foreign_site_are_refused(demo_store):
+    client = client_for(demo_store)
+    assert client.get("/api/v1/report", headers={"Host": "[::1]:8400"}).status_code == 200
+    assert client.get("/api/v1/report", headers={"Host": "localhost.example.com"}).status_code == 403
+    for foreign in ({"Origin": "https://example.com"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}):
+        assert client.post("/api/v1/mutes", json=MUTE, headers=foreign).status_code == 403
+    assert client.post("/api/v1/mutes", json=MUTE, headers={"Origin": "http://localhost"}).status_code == 201
+
+
+def test_with_a_token_only_the_health_probe_answers_without_it(demo_store):
+    client = client_for(demo_store, **TOKENS)
+    paths = client.get("/openapi.json", headers=bearer("read-secret")).json()["paths"]
+    answers = {
+        path: client.request(method, path, headers=bearer("wrong")).status_code
+        for path in paths
+        for method in paths[path]
+    }
+    assert {path for path, status in answers.items() if status != 401} == {"/healthz"}
+    assert client.get("/incidents?status=open").headers["location"] == "/sign-in?next=%2Fincidents%3Fstatus%3Dopen"
+    assert "shop" not in client.get("/sign-in").text
+
+
+def test_the_read_token_cannot_write_or_take_the_store(demo_store):
+    client, reader = client_for(demo_store, **TOKENS), bearer("read-secret")
+    assert client.post("/api/v1/preflight", json={"auth_mode": "API"}, headers=reader).status_code == 200
+    assert client.post("/api/v1/mutes", json=MUTE, headers=reader).status_code == 403
+    assert client.get("/api/v1/backup", headers=reader).status_code == 403
+    assert (
+        "may only read"
+        in client.post("/explain", data={"action": "import"}, files={"files": ("a", "b")}, headers=reader).text
+    )
+
+
+@pytest.mark.parametrize(
+    ("wanted", "reached"), [("/events?q=a", "/events?q=a"), ("//example.com", "/"), ("/\\example.com", "/")]
+)
+def test_signing_in_sets_a_safe_cookie_and_stays_on_this_site(demo_store, wanted, reached):
+    client = client_for(demo_store, **TOKENS)
+    assert client.post("/sign-in", data={"token": "wrong"}).status_code == 401
+    response = client.post("/sign-in", data={"token": "read-secret", "next": wanted})
+    cookie = response.headers["set-cookie"]
+    assert (response.headers["location"], "HttpOnly" in cookie, "SameSite=lax" in cookie, "secret" in cookie) == (
+        reached,
+        True,
+        True,
+        False,
+    )
+    assert client.get("/").status_code == 200
+    promoted = "2" + client.cookies["denyline_session"][1:]
+    assert client.get("/api/v1/report", headers={"Cookie": f"denyline_session={promoted}"}).status_code == 401
+
+
+@pytest.mark.parametrize(("peer", "status"), [("127.0.0.9", 201), ("127.0.0.1", 401)])
+def test_an_identity_header_counts_only_from_the_proxy(demo_store, peer, status):
+    client = client_for(demo_store, peer, trusted_proxies=["127.0.0.8/30"])
+    assert client.post("/api/v1/mutes", json=MUTE, headers={"X-Forwarded-User": "on-call"}).status_code == status
+
+
+def test_the_api_takes_no_path_profile_or_cluster_from_a_caller(demo_store, tmp_path):
+    client = client_for(demo_store)
+    assert client.post("/api/v1/archive", json={"to": str(tmp_path / "out")}).status_code == 400
+    assert client.post("/api/v1/sync", json={"cluster": "shop", "profile": "admin"}).status_code == 400
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("body", [bytes(2 << 20), iter([bytes(1 << 20)] * 2)], ids=["declared", "chunked"])
+def test_an_upload_past_the_limit_is_refused(demo_store, body):
+    response = client_for(demo_store, max_upload_mb=1).post("/api/v1/imports", content=body)
+    assert (response.status_code, response.json()["detail"]) == (413, "The body is larger than 1 MiB.")

@@ -1,0 +1,140 @@
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from denyline.demo.scribe import Caller
+from tests.cast import ADMIN, CI, NODE, TERRAFORM, ago, denied, lately, working
+from tests.core.stories import LONG_AGO
+from tests.ingest.test_parsers import LINE
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
+
+MARKUP = "<img src=x onerror=alert(1)><script>alert(2)<script>\"'"
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-pings",
+]
+PAGES = [
+    "incidents",
+    "rollouts",
+    "changes",
+    "principals",
+    "events",
+    "aws-auth",
+    "preflight",
+    "explain",
+    "digest",
+    "mutes",
+]
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, offline])
+        page = browser.new_context(
+            permissions=["clipboard-read", "clipboard-write"], timezone_id="Asia/Tokyo"
+        ).new_page()
+        page.complaints = []
+        page.on("console", lambda message: message.type == "error" and page.complaints.append(message.text))
+        page.on("pageerror", lambda error: page.complaints.append(error))
+        expect.set_options(timeout=30_000)
+        yield page
+        browser.close()
+
+
+def test_from_sign_in_to_a_copied_fix_by_keyboard(denyline, page):
+    denyline.environment["DENYLINE_TOKEN"] = "secret"
+    denyline.serve(command="demo")
+    page.goto(denyline.url)
+    page.get_by_label("Token").fill("secret")
+    page.keyboard.press("Enter")
+    page.locator("a.incident.critical").press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Removed from aws-auth")
+    page.locator(".command", has_text="eksctl").get_by_role("button").press("Enter")
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()").startswith(
+        "eksctl create iamidentitymapping --cluster shop --region eu-west-1"
+    )
+    assert page.complaints == []
+
+
+def test_the_timeline_shows_values_zooms_switches_zone_and_leads_to_the_incident(denyline, page):
+    denyline.serve(command="demo")
+    page.goto(denyline.url)
+    page.get_by_label("Time zone").select_option("Asia/Tokyo")
+    expect(page.locator(".timeline .meta")).to_contain_text("JST")
+    page.locator(".plot").scroll_into_view_if_needed()
+    box = page.locator(".plot").bounding_box()
+    page.mouse.move(box["x"] + box["width"] * 0.57, box["y"] + 130)
+    expect(page.locator(".tip")).to_contain_text(re.compile(r"[1-9]\d* denied"))
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 0.75, box["y"] + 130, steps=4)
+    page.mouse.up()
+    expect(page).to_have_url(re.compile(r"tz=Asia.*since=.*until="))
+    page.locator(".plot a:has(rect.denied)").nth(3).click()
+    expect(page).to_have_url(re.compile(r"/incidents/\w+\?tz="))
+    page.goto(f"{denyline.url}/docs")
+    expect(page.get_by_text("/api/v1/report").first).to_be_visible()
+
+
+def test_markup_in_every_log_field_stays_text_at_phone_width(denyline, page, log):
+    victim = Caller(MARKUP, MARKUP, "victim", ("a",), MARKUP)
+    author = replace(TERRAFORM, role=MARKUP, session=MARKUP, agent=MARKUP)
+    log.aws_auth(lately(0), author, [f"- rolearn: |-\n    {victim.arn}\n  username: |-\n    {MARKUP}\n"])
+    log.aws_auth(lately(10), author, [ADMIN])
+    denied(log, victim, when=lately)
+    log.deny(ago(5), None, MARKUP)
+    log.grant(ago(5), replace(CI, username=MARKUP, groups=(MARKUP,)))
+    log.request(ago(5), replace(victim, username=MARKUP), MARKUP, f"{MARKUP}/{MARKUP}/{MARKUP}", 403)
+    log.describe_nodegroup(MARKUP, MARKUP, LONG_AGO)
+    update = log.upgrade(ago(12), author, MARKUP, "Failed", [NODE])
+    log.pod(ago(4), MARKUP, MARKUP, f"NoCredentialProviders {MARKUP}")
+    log.save(denyline.folder / "logs")
+    denyline.run("import", "logs")
+    denyline.serve()
+    page.set_viewport_size({"width": 375, "height": 700})
+    incidents = [f"incidents/{incident['id']}" for incident in denyline.get("/incidents")["items"]]
+    for path in ("", *PAGES, *incidents, f"rollouts/{update}"):
+        assert page.goto(f"{denyline.url}/{path}").status == 200
+        assert page.locator("main img, main script").count() == 0, path
+        assert path in ("preflight", "explain", "mutes") or "<img src=x" in page.locator("main").inner_text(), path
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
+    assert page.complaints == []
+
+
+def test_pasting_muting_preflight_and_a_page_that_refreshes_itself(denyline, page, log):
+    working(log, CI)
+    files = log.save(denyline.folder / "logs")
+    denyline.serve()
+    page.goto(f"{denyline.url}/explain")
+    page.get_by_role("textbox").first.fill(LINE)
+    page.get_by_role("button", name="Explain without storing").click()
+    expect(page.get_by_role("heading", name="Not mapped")).to_be_visible()
+    page.get_by_label("Files", exact=True).set_input_files(files)
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("from 3 files")).to_be_visible()
+    page.goto(f"{denyline.url}/preflight")
+    page.get_by_label("Switch the mode").select_option("API")
+    page.get_by_role("button", name="Check").click()
+    expect(page.get_by_text("This would lock out role/ci")).to_be_visible()
+    page.goto(f"{denyline.url}/mutes?cause=access-lost")
+    page.get_by_label("Reason").fill("planned")
+    page.get_by_role("button", name="Mute").click()
+    page.get_by_role("button", name="Unmute").click()
+    expect(page.get_by_text("Nothing is muted.")).to_be_visible()
+    page.clock.install()
+    page.goto(denyline.url)
+    denyline.run("import", "-", stdin=LINE.replace("role/ci", "role/newcomer"))
+    page.clock.fast_forward(16_000)
+    expect(page.get_by_text("role/newcomer").first).to_be_visible()
+    denyline.stop()
+    page.clock.fast_forward(16_000)
+    expect(page.get_by_text("What you see is out of date")).to_be_visible()
