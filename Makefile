@@ -21,10 +21,10 @@ format: .venv/has-test
 	$(BIN)/ruff check --fix --quiet .
 	$(BIN)/ruff format --quiet .
 
-bench: .venv/has-bench
+bench: .venv/has-bench .venv/has-test
 	$(BIN)/python -m benchmarks $(ONLY)
 
-test-trino: .venv/has-product
+test-trino: .venv/has-test
 	$(BIN)/python -m benchmarks.trino
 
 docs: .venv/has-product

@@ -2,7 +2,7 @@ import os
 import socket
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from denyline.demo.scribe import REGION, Scribe
 from denyline_queries.store import Store
@@ -10,7 +10,13 @@ from tests.fake_aws import FakeAws
 from tests.harness import Denyline, Receiver
 
 settings.register_profile(
-    "quick", derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=list(HealthCheck)
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    phases=[Phase.explicit, Phase.generate],
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
 

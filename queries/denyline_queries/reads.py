@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from typing import Any
 
 import polars as pl
 
@@ -45,19 +46,29 @@ class Read:
         span = Span(*map(as_utc, rows.select(first=pl.col("ts").min(), last=pl.col("ts").max()).row(0)))
         # A guessed time differs from route to route, so such lines are matched at any time.
         since, until = ALWAYS if guessed else span
-        values = {"cluster": cluster, "since": since, "until": until, "guessed": guessed, "imported": self._imported}
-        if table == "audit_requests":
-            rows = rows.unique("digest", keep="first", maintain_order=True).with_row_index("position")
-            added = self._db.column("events.insert_unique", table=table, batch=rows, **values)[0]
-        else:
-            rows = rows.with_row_index("position")
-            self._db.run("events.see", batch=rows.select("ts", "digest", "mark"), cluster=cluster)
-            added = self._db.column("events.insert_counted", table=table, batch=rows, **values)[0]
-        if added:
-            self.stored[SOURCE_OF.get(table, table)] += added
+        scope: dict[str, Any] = {"table": table, "cluster": cluster, "since": since, "until": until, "guessed": guessed}
+        new = self._not_held(rows, scope, copies_count=table != "audit_requests")
+        if new.height:
+            self._db.run("events.insert", batch=new.drop("mark"), imported=self._imported, **scope)
+            self.stored[SOURCE_OF.get(table, table)] += new.height
             self._db.run("clusters.mark_events", cluster=cluster, since=span.start, until=span.end)
         if table in SOURCE_OF and not guessed:
             self._extend(cluster, SOURCE_OF[table], span)
+
+    def _not_held(self, rows: pl.DataFrame, scope: dict[str, Any], *, copies_count: bool) -> pl.DataFrame:
+        """Identical lines are separate events, so the store holds as many copies as the fullest read showed."""
+        rows = rows.filter(pl.col("mark" if copies_count else "digest").is_first_distinct())
+        if copies_count:
+            self._db.run("events.see", batch=rows.select("ts", "digest", "mark"), **scope)
+        held = self._db.frame("events.held", batch=rows.select("digest"), **scope)
+        if held.is_empty() or not copies_count:
+            return rows.filter(~pl.col("digest").is_in(held["digest"].implode()))
+        shown = self._db.frame("events.shown", batch=held, **scope)
+        missing = held.join(shown, on="digest").select("digest", missing=pl.col("shown") - pl.col("held"))
+        numbered = rows.join(missing, on="digest", how="left", maintain_order="left")
+        return numbered.filter((pl.int_range(pl.len()).over("digest") < pl.col("missing")).fill_null(True)).drop(
+            "missing"
+        )
 
     def _extend(self, cluster: str, source: str, span: Span) -> None:
         known = self.spans.get((cluster, source), span)

@@ -44,7 +44,7 @@ def report(db: Session, clusters: Sequence[Cluster], span: Span, now: datetime) 
 
 
 def _unparsed(totals: Totals) -> list[Gap]:
-    summary = f"{count(totals.unparsed, 'line')} did not parse. In a store they are kept as events with the outcome `unparsed`."
+    summary = f"{count(totals.unparsed, 'line')} did not parse. A store keeps them as `unparsed` events."
     return [Gap(source="parser", summary=summary)] if totals.unparsed else []
 
 

@@ -49,6 +49,12 @@ class Session:
     def column(self, name: str, /, **values: Any) -> list[Any]:
         return [next(iter(row.values())) for row in self.rows(name, **values)]
 
+    def frame(self, name: str, /, *, table: str = "", **values: object) -> pl.DataFrame:
+        with self._bound(name, values) as bound:
+            return pl.DataFrame(
+                self.cursor.sql(statement(name).replace("{table}", table), params=bound).to_arrow_table()
+            )
+
     def frames(self, name: str, /, **values: object) -> Iterator[pl.DataFrame]:
         """A large result in parts. There is always at least one, so the columns are known."""
         with self._bound(name, values) as bound:
@@ -66,7 +72,7 @@ class Session:
     def _bound(self, name: str, values: Mapping[str, object]) -> Iterator[dict[str, object]]:
         frames = {key: value for key, value in values.items() if isinstance(value, pl.DataFrame)}
         for key, frame in frames.items():
-            self.cursor.register(key, frame.to_arrow())
+            self.cursor.register(key, frame.to_arrow(compat_level=pl.CompatLevel.newest()))
         yield {key: naive(values[key]) for key in parameters(name)}
         for key in frames:
             self.cursor.unregister(key)

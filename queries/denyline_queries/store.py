@@ -22,7 +22,7 @@ _CONFIG: dict[str, Any] = {
     "python_enable_replacements": False,
     "preserve_insertion_order": True,
     "checkpoint_threshold": "64MB",
-    "memory_limit": "400MB",
+    "memory_limit": "320MB",
     "allocator_background_threads": True,
 }
 

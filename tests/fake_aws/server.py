@@ -126,6 +126,10 @@ class _Handler(BaseHTTPRequestHandler):
             request |= dict(zip(("cluster", "kind", "item"), parts, strict=False))
         elif service == "s3":
             call, request = self.command, request | {"path": unquote(url.path), "body": body}
+        elif service == "athena":
+            parts = url.path.strip("/").split("/")
+            call = ("StartQueryExecution", "GetQueryExecution", "GetQueryResults")[len(parts) - 1]
+            request |= json.loads(body) if body else {"QueryExecutionId": parts[1]}
         elif target := self.headers.get("X-Amz-Target"):
             call, request = target.rpartition(".")[2], json.loads(body)
         else:

@@ -72,8 +72,9 @@ def test_an_export_that_was_cut_at_its_limit_is_reported(events, save):
 
 @pytest.mark.parametrize("pack", [bytes, lambda text: gzip.compress(text, compresslevel=0)], ids=["JSON", "gzip"])
 def test_a_cut_file_costs_only_its_end(events, pack):
-    report = explain(pack(FORMS["filter-log-events"](events).encode())[:-200])
-    assert (report.totals.denied, report.totals.audit_401) == (4, 3)
+    whole = FORMS["filter-log-events"](events).replace('"searchedLogStreams"', f'"padding": "{"x" * 5000}", "last"')
+    report = explain(pack(whole.encode())[:-200])
+    assert (report.totals.denied, report.totals.audit_401) == (4, 4)
     assert any("cut or damaged" in gap.summary for gap in report.gaps)
 
 

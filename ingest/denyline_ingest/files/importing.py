@@ -1,7 +1,7 @@
-"""Importing files: parse in this thread while the last batch is written in another."""
+"""Importing files: one batch is parsed while the next is read and the last is written."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -105,7 +105,7 @@ class _Import:
     def _read(self, source: Source, key: str, cluster: str, notices: list[str]) -> int:
         recognised = guessed = done = 0
         with readers.opened(source, notices.append) as (file, raw):
-            for piece in readers.pieces(source, file):
+            for piece in _ahead(readers.pieces(source, file)):
                 for own_key, part in _by_read(piece, key):
                     read, parser = self._open(own_key)
                     batch = parser.parse(part.lines, part.found)
@@ -166,3 +166,11 @@ def _by_read(piece: Piece, key: str) -> list[tuple[str, Piece]]:
     return [
         (name, Piece(found=part)) for name, part in ((_WITH_IDS, with_ids), (key, rest)) if len(part) or part.notices
     ]
+
+
+def _ahead(pieces: Iterator[Piece]) -> Iterator[Piece]:
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, pieces, None)
+        while (piece := coming.result()) is not None:
+            coming = reader.submit(next, pieces, None)
+            yield piece

@@ -22,12 +22,14 @@ def column_names(row: Sequence[str]) -> list[str]:
 
 
 def _delimiter(head: str) -> str | None:
-    for line in head[:100_000].splitlines()[:MAX_TITLE_ROWS]:
-        if len(line) < 2000 and (header := _HEADER.fullmatch(line)):
-            names = column_names(line.split(header[1] or ","))
-            # Copied from the console's page, the header has tabs and the rows have none.
-            tabular = header[1] != "\t" or re.search(r'\t"(?:time=|\{)', head) or (not header[1] and '\n"' in head)
-            if tabular and ("message" in names or "@timestamp" in line) and (header[1] or '\n"' in head):
+    for number, line in enumerate(head[:100_000].splitlines()[:MAX_TITLE_ROWS]):
+        if "msg=" in line or '{"' in line:
+            break  # Log lines above a header make this a paste.
+        header = _HEADER.fullmatch(line) if len(line) < 2000 else None
+        if header and ("message" in column_names(line.split(header[1] or ",")) or (header[1] and "@timestamp" in line)):
+            # Copied from the console's page, rows are not quoted as a CSV file's are.
+            quoted = re.search(r'[\t\n]"(?:time=|\{)', head)
+            if header[1] in (",", ";") or (quoted and (header[1] or not number)):
                 return header[1] or ","
     return None
 

@@ -25,17 +25,21 @@ def read_text(file: IO[bytes], notice: Callable[[str], None]) -> Iterator[str]:
 
 
 def _decompressed(file: IO[bytes], notice: Callable[[str], None]) -> Iterator[bytes]:
-    total = 0
+    total, held = 0, bytearray()
     try:
         raw = xopen(xopen(file, "rb", threads=0), "rb", threads=0)  # Firehose gzips twice.
-        # Unlike read, read1 hands over all that precedes a damaged block.
-        while chunk := raw.read1(READ_BYTES):  # type: ignore[attr-defined]
-            total += len(chunk)
-            if total > FREE_EXPANSION + MAX_EXPANSION * file.tell():
-                raise TooLargeError(f"it expands more than {MAX_EXPANSION} times. If it is a log, decompress it first")
-            yield chunk
+        # When decompressing, the step that meets damage is lost whole.
+        step_bytes = READ_BYTES if raw is file else 2048
+        while step := raw.read1(step_bytes):  # type: ignore[attr-defined]
+            held += step
+            if len(held) >= READ_BYTES:
+                if (total := total + len(held)) > FREE_EXPANSION + MAX_EXPANSION * file.tell():
+                    raise TooLargeError(f"it expands more than {MAX_EXPANSION} times. If it is a log, decompress it")
+                yield bytes(held)
+                held.clear()
     except (EOFError, OSError, zlib.error, lzma.LZMAError, _ISAL_ERROR) as error:
-        notice(f"is cut or damaged ({error}). All that comes before that was read.")
+        notice(f"is cut or damaged ({error}). What comes before that was read.")
+    yield bytes(held)
 
 
 def blocks(text: Iterator[str], size: int) -> Iterator[str]:

@@ -11,7 +11,7 @@ WITH events AS (
 SELECT "row", e.auditID IS NOT NULL AS parsed, e.stage,
        coalesce(e.requestReceivedTimestamp, e.stageTimestamp) AS time,
        -- The stages of one request agree in all of these. A client can choose its auditID, so that alone is not enough.
-       md5(concat(e.auditID, ' ', code, ' ', e.requestReceivedTimestamp)) AS digest,
+       md5_number_lower(concat(e.auditID, ' ', code, ' ', e.requestReceivedTimestamp)) AS digest,
        code, verb, coalesce(object.apiGroup, '') AS api_group,
        coalesce(object.resource || coalesce('/' || object.subresource, ''), split_part(e.requestURI, '?', 1)[:200], '') AS resource,
        coalesce(object.namespace, '') AS namespace, coalesce(object.name, '') AS name,

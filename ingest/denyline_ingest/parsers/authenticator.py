@@ -15,7 +15,8 @@ NOTES = (
     r"|mapping IAM|starting mapper"
 )
 WHOLE_LINE = rf'^time="[^"]*" level=\w+(?: [\w.-]+=(?:{logfmt.QUOTED}|[^ "]*))+$'
-OWN_LINE = rf' path=/authenticate\b|^time="[^"]*" level=\w+ msg="(?:{NOTES})'
+REQUEST = " path=/authenticate"
+NOTE = rf'^time="[^"]*" level=\w+ msg="(?:{NOTES})'
 
 _KEYS = ("time", "level", "msg", "arn", "client", "error", "session", "userid", "uid", "username", "groups")
 
@@ -38,7 +39,7 @@ def parse(lines: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(
         message=pl.when(pl.col("kind").is_in(["denied", "note"])).then(pl.coalesce("error", msg).str.head(MAX_TEXT))
     )
-    return rows.select(
+    columns = rows.lazy().select(
         "row",
         "sent",
         "id",
@@ -55,7 +56,10 @@ def parse(lines: pl.DataFrame) -> pl.DataFrame:
         groups=pl.col("groups").str.strip_chars("[]").str.replace_all(" ", "\n", literal=True).fill_null(""),
         reason=_reasons(rows),
         raw=pl.when(evidence).then(pl.col("line").str.head(MAX_TEXT)),
-    ).with_columns(username=pl.when(pl.col("kind") == "granted").then(pl.col("username").fill_null("")))
+    )
+    username = pl.when(pl.col("kind") == "granted").then(pl.col("username").fill_null(""))
+    # Lazily, so that an expression which is used twice is worked out once.
+    return columns.with_columns(username=username).collect(engine="in-memory")
 
 
 def _canonical(arn: pl.Expr) -> pl.Expr:

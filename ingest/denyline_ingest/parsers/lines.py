@@ -65,7 +65,7 @@ class Parser:
         lines = prefixes.strip(lines).with_columns(_line.str.strip_chars_end())
         self._batch.passed_over += lines.select(_OTHER_LOG.sum()).item()
         lines = lines.filter(~_OTHER_LOG)
-        whole = lines.select(_kind_of_whole_line()).to_series()
+        whole = _kinds_of_whole_lines(lines)
         # The console shows an expanded event twice, so there a whole line must be read with its neighbours.
         if lines.filter(whole.is_null())["line"].str.contains("@message\\s*(?:time=|$)").any():
             whole = whole.replace("authenticator", None)
@@ -79,6 +79,7 @@ class Parser:
 
     def _recover(self, lines: pl.DataFrame, depth: int) -> pl.DataFrame:
         """Take what we know out of free text, and return what is left."""
+        lines = lines.with_columns(_line.str.split("\n")).explode("line")
         texts, documents = pasted_json.extract(lines["line"].to_list())
         texts, events = pasted_lines.extract(texts)
         self._batch.facts += pasted_yaml.facts_in(texts)
@@ -171,14 +172,14 @@ class Parser:
         return rows
 
 
-def _kind_of_whole_line() -> pl.Expr:
-    """Null for any line that is not exactly one event."""
-    logrus, braced = (
-        pl.when(_line.str.starts_with('time="')).then(_line),
-        pl.when(_line.str.starts_with("{")).then(_line),
-    )
-    own = pl.when(_IN_AUTHENTICATOR | logrus.str.contains(authenticator.OWN_LINE)).then(logrus)
-    single = own.str.contains(authenticator.WHOLE_LINE) & ~own.str.contains(' time="', literal=True)
-    # A line that ends like this is the first of an event that goes on.
-    event = braced.str.contains(audit.WHOLE_LINE) & ~(_line.str.ends_with(",") & _stream.eq(""))
-    return pl.when(single).then(pl.lit("authenticator")).when(event).then(pl.lit("audit"))
+def _kinds_of_whole_lines(lines: pl.DataFrame) -> pl.Series:
+    """Null for any line that is not exactly one event. Each pattern only sees the lines that cheaper tests leave."""
+    logrus = _line.str.starts_with('time="')
+    certain = _IN_AUTHENTICATOR | _line.str.contains(authenticator.REQUEST, literal=True)
+    marked = lines.select("line", "stream", request=logrus & certain, logrus=logrus)
+    note = pl.when("logrus", ~pl.col("request")).then(_line).str.contains(authenticator.NOTE)
+    own = pl.when(pl.col("request") | note).then(_line).str.contains(authenticator.WHOLE_LINE)
+    single = own & ~_line.str.contains(' time="', literal=True)
+    # A line that ends in a comma is the first of an event that goes on.
+    event = _line.str.contains(audit.WHOLE_LINE) & ~(_line.str.ends_with(",") & _stream.eq(""))
+    return marked.select(pl.when(single).then(pl.lit("authenticator")).when(event).then(pl.lit("audit"))).to_series()

@@ -15,7 +15,7 @@ def _database() -> duckdb.DuckDBPyConnection:
 
 
 def select(query: str, lines: pl.DataFrame, **values: object) -> pl.DataFrame:
-    table = lines.to_arrow()
+    table = lines.to_arrow(compat_level=pl.CompatLevel.newest())
     with _database().cursor() as cursor:
         cursor.register("lines", table.from_batches(table.to_batches(_CHUNK_ROWS), table.schema))
         return pl.DataFrame(cursor.sql(query, params=values or None).to_arrow_table())
@@ -23,4 +23,4 @@ def select(query: str, lines: pl.DataFrame, **values: object) -> pl.DataFrame:
 
 def md5(texts: pl.Series) -> pl.Series:
     """The stored identity of a line. Never a library's own `hash()`, which changes between versions."""
-    return select("SELECT md5(text) FROM lines", texts.to_frame("text")).to_series()
+    return select("SELECT md5_number_lower(text) FROM lines", texts.to_frame("text")).to_series()

@@ -1,3 +1,4 @@
+-- A digest is 64 bits of a line's MD5, and is only compared among the lines of one batch's time range.
 -- Times are UTC. `guessed` marks a time that is not from the line itself; `imported` is NULL for what was pulled.
 
 CREATE TABLE clusters (
@@ -13,7 +14,7 @@ CREATE TABLE clusters (
 );
 
 CREATE TABLE auth_lines (
-    cluster VARCHAR, ts TIMESTAMP, digest UUID, guessed BOOLEAN, imported TIMESTAMP,
+    cluster VARCHAR, ts TIMESTAMP, digest UBIGINT, guessed BOOLEAN, imported TIMESTAMP,
     kind VARCHAR,  -- sts, granted, denied or note
     principal VARCHAR, client VARCHAR, session VARCHAR, role_id VARCHAR, username VARCHAR, groups VARCHAR,
     reason VARCHAR, message VARCHAR, raw VARCHAR USING COMPRESSION zstd
@@ -21,7 +22,7 @@ CREATE TABLE auth_lines (
 
 -- One row for each request, however many stages logged it.
 CREATE TABLE audit_requests (
-    cluster VARCHAR, ts TIMESTAMP, digest UUID, guessed BOOLEAN, imported TIMESTAMP,
+    cluster VARCHAR, ts TIMESTAMP, digest UBIGINT, guessed BOOLEAN, imported TIMESTAMP,
     code SMALLINT, verb VARCHAR, api_group VARCHAR, resource VARCHAR, namespace VARCHAR, name VARCHAR,
     principal VARCHAR, session VARCHAR, username VARCHAR, groups VARCHAR, source_ip VARCHAR, user_agent VARCHAR,
     decision VARCHAR, allowed_by VARCHAR, message VARCHAR, raw VARCHAR USING COMPRESSION zstd
@@ -29,14 +30,14 @@ CREATE TABLE audit_requests (
 
 -- What pods and tools printed, and the web-identity calls that CloudTrail saw refused.
 CREATE TABLE app_errors (
-    cluster VARCHAR, ts TIMESTAMP, digest UUID, guessed BOOLEAN, imported TIMESTAMP,
+    cluster VARCHAR, ts TIMESTAMP, digest UBIGINT, guessed BOOLEAN, imported TIMESTAMP,
     source VARCHAR,  -- pod, cloudtrail or tool
     reason VARCHAR, action VARCHAR, resource VARCHAR, role VARCHAR, session VARCHAR, namespace VARCHAR, pod VARCHAR,
     subject VARCHAR, provider VARCHAR, audience VARCHAR, request_id VARCHAR, message VARCHAR
 );
 
 CREATE TABLE unparsed (
-    cluster VARCHAR, ts TIMESTAMP, digest UUID, guessed BOOLEAN, imported TIMESTAMP, raw VARCHAR USING COMPRESSION zstd
+    cluster VARCHAR, ts TIMESTAMP, digest UBIGINT, guessed BOOLEAN, imported TIMESTAMP, raw VARCHAR USING COMPRESSION zstd
 );
 
 -- CloudTrail's changes have no cluster: they belong to an account, and EKS calls among them to an EKS name.

@@ -1,36 +1,21 @@
 -- name: create_seen
-CREATE TEMP TABLE IF NOT EXISTS seen (cluster VARCHAR, ts TIMESTAMP, digest UUID, mark UBIGINT);
+CREATE TEMP TABLE IF NOT EXISTS seen (cluster VARCHAR, ts TIMESTAMP, digest UBIGINT, mark UBIGINT);
 
 -- name: see
-INSERT INTO seen SELECT $cluster, ts, digest::UUID, mark FROM batch;
+INSERT INTO seen SELECT $cluster, ts, digest, mark FROM batch;
 
--- name: insert_counted
--- Identical lines are separate events, so the store holds as many copies as the fullest read showed.
-INSERT INTO {table} BY NAME
-WITH shown AS (
-    SELECT digest, count(DISTINCT mark) AS n FROM seen
-    WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND digest IN (SELECT digest::UUID FROM batch) GROUP BY ALL
-), held AS (
-    SELECT digest, count(*) AS n FROM {table}
-    WHERE cluster = $cluster AND guessed = $guessed AND ts BETWEEN $since AND $until
-      AND digest IN (SELECT digest::UUID FROM batch)
-    GROUP BY ALL
-), missing AS (
-    SELECT b.position FROM (SELECT digest::UUID AS digest, position FROM batch) b
-    JOIN shown USING (digest) LEFT JOIN held USING (digest)
-    QUALIFY row_number() OVER (PARTITION BY digest ORDER BY position) <= shown.n - coalesce(held.n, 0)
-)
-SELECT $cluster AS cluster, $imported::TIMESTAMP AS imported, * EXCLUDE (mark, position)
-FROM batch WHERE position IN (FROM missing);
+-- name: held
+SELECT digest, count(*) AS held FROM {table}
+WHERE cluster = $cluster AND guessed = $guessed AND ts BETWEEN $since AND $until AND digest IN (SELECT digest FROM batch)
+GROUP BY ALL;
 
--- name: insert_unique
-INSERT INTO {table} BY NAME
-SELECT $cluster AS cluster, $imported::TIMESTAMP AS imported, * EXCLUDE (mark, position) FROM batch
-WHERE NOT EXISTS (
-    FROM {table} held
-    WHERE cluster = $cluster AND held.guessed = $guessed AND held.ts BETWEEN $since AND $until
-      AND held.digest = batch.digest::UUID
-);
+-- name: shown
+SELECT digest, count(DISTINCT mark) AS shown FROM seen
+WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND digest IN (SELECT digest FROM batch)
+GROUP BY ALL;
+
+-- name: insert
+INSERT INTO {table} BY NAME SELECT $cluster AS cluster, $imported::TIMESTAMP AS imported, * FROM batch;
 
 -- name: counts
 SELECT date_trunc('minute', ts) AS minute, cluster,

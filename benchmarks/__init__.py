@@ -1,0 +1,1 @@
+"""Speed, memory and steadiness. `make bench` runs them all, and `make bench ONLY="load pull"` some."""
