@@ -1,6 +1,8 @@
 """Everything that `serve` does on a schedule."""
 
 import logging
+import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -75,6 +77,8 @@ class Scheduler:
         return "The scheduler is not running." if late or not self._jobs.running else None
 
     def _beat(self) -> None:
+        if self.runtime.store.needs_reopening:
+            os.kill(os.getpid(), signal.SIGTERM)
         self._heartbeat = time.monotonic()
 
     def _watch(self, target: Target, delay: float = 0) -> None:

@@ -15,7 +15,7 @@ from denyline import address
 from denyline.runtime import Runtime
 from denyline.scheduler import Scheduler
 from denyline.settings import Settings
-from denyline_core.errors import BadInputError
+from denyline_core.errors import BadInputError, UnreachableError
 from denyline_ingest.aws.target import Target
 from denyline_queries import upkeep
 from denyline_queries.store import Store
@@ -77,4 +77,6 @@ def serve(settings: Settings, listener: socket.socket, targets: Sequence[Target]
             address.withdraw(settings.data)
             if not scheduler.stop(SHUTDOWN_SECONDS):
                 # Python would wait for that thread. All that matters is committed, and the rest is read again.
-                os._exit(0)
+                os._exit(UnreachableError.exit_status if store.needs_reopening else 0)
+    if store.needs_reopening:
+        raise UnreachableError(f"The store in {settings.data} stopped taking writes. Check the disk, and start again.")

@@ -3,37 +3,42 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 import polars as pl
 from pydantic import TypeAdapter
 
 from denyline_core.episodes import Episode
 from denyline_core.grouping import Filed
-from denyline_core.times import BEGINNING, DAY, END, utc_now
+from denyline_core.times import BEGINNING, DAY, utc_now
 from denyline_queries.session import Row, Session, naive
 
 EPISODE = TypeAdapter(Episode)
+# Upkeep takes about this many events at a time.
+SLICE_EVENTS = 1_000_000
 
 
 def cut(db: Session, cluster: str, since: datetime, cuts: Sequence[datetime]) -> list[Episode]:
     """The episodes from `since`, which must be a midnight."""
-    scope: dict[str, Any] = {"cluster": cluster, "since": since, "until": END}
     moments = pl.DataFrame({"cut": [naive(moment) for moment in (BEGINNING, *cuts)]})
-    db.run("episodes.create_bounds", cuts=moments, **scope)
+    slices = db.rows("episodes.days", cluster=cluster, since=since, events=SLICE_EVENTS)
+    found = [episode for days in slices for episode in _cut_days(db, days | {"cluster": cluster}, moments)]
+    principals = list({episode.principal for episode in found})
+    earlier = db.rows("episodes.streaks", cluster=cluster, since=since, principals=principals) if found else []
+    streaks = {tuple(row.values())[:-1]: row["start"] for row in earlier}
+    return [
+        replace(episode, streak_start=streaks.setdefault((*episode.signal, episode.success_at), episode.first_seen))
+        for episode in sorted(found, key=lambda episode: (episode.first_seen, episode.signal, episode.groups))
+    ]
+
+
+def _cut_days(db: Session, scope: Row, cuts: pl.DataFrame) -> list[Episode]:
+    db.run("episodes.create_bounds", cuts=cuts, **scope)
     found = {row.pop("n"): row for row in db.rows("episodes.bounds")}
-    if not found:
-        return []
-    nameless = any(not row["principal"] for row in found.values())
-    for detail in ("samples", "sessions", "last_successes", *(["hints"] if nameless else [])):
+    nameless = ["hints"] if any(not row["principal"] for row in found.values()) else []
+    for detail in ("samples", "sessions", "last_successes", *nameless) if found else ():
         for row in db.rows(f"episodes.{detail}", **scope):
             found[row.pop("n")].update(row)
-    streaks = {tuple(row.values())[:-1]: row["start"] for row in db.rows("episodes.streaks", **scope)}
-    episodes = []
-    for episode in sorted(map(_episode, found.values()), key=lambda e: (e.first_seen, e.signal, e.groups)):
-        start = streaks.setdefault((*episode.signal, episode.success_at), episode.first_seen)
-        episodes.append(replace(episode, streak_start=start))
-    return episodes
+    return [_episode(row) for row in found.values()]
 
 
 def _episode(row: Row) -> Episode:

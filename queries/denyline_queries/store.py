@@ -35,6 +35,8 @@ class Store:
     def __init__(self, folder: Path, *, wait_seconds: float = 0) -> None:
         self.folder = folder
         self._writer = RLock()
+        # After some failed writes DuckDB refuses everything until it is opened again.
+        self.needs_reopening = False
         self._memo: dict[Any, Any] = {}
         # DuckDB's own lock is lost if this process ever opens the file a second time.
         self._lock = filelock.FileLock(folder / "lock", thread_local=False)
@@ -79,6 +81,7 @@ class Store:
             duckdb.TransactionException,
             duckdb.ConnectionException,
         ) as error:
+            self.needs_reopening |= isinstance(error, duckdb.FatalException)
             raise UnreachableError(f"The store in {self.folder} failed: {error}") from None
 
     @contextmanager
@@ -92,6 +95,15 @@ class Store:
     def write(self) -> Iterator[Session]:
         with self.session() as db, db.transaction():
             yield db
+
+    @contextmanager
+    def without_memory_limit(self) -> Iterator[None]:
+        with self._writer, self.session() as db:
+            db.cursor.execute("SET memory_limit = '1TB'")
+            try:
+                yield
+            finally:
+                db.cursor.execute(f"SET memory_limit = '{_CONFIG['memory_limit']}'")
 
     def copy_to(self, path: Path) -> None:
         """A consistent, compact copy, made while the store is in use."""

@@ -9,6 +9,7 @@ from denyline_core import grouping, silence
 from denyline_core.case import Context
 from denyline_core.causes import ROUTINE
 from denyline_core.episodes import Episode
+from denyline_core.errors import TooLargeError
 from denyline_core.grouping import Filed
 from denyline_core.history import History
 from denyline_core.rollouts import JOIN_LIMIT, Rollout
@@ -20,12 +21,18 @@ from denyline_queries.evidence import with_evidence
 from denyline_queries.session import Session
 from denyline_queries.store import Store
 
-# Rollups are made a slice at a time, so that memory does not grow with an import.
-SLICE_EVENTS = 1_000_000
-
 
 def refresh(store: Store, name: str, alerting: Alerting | None = None) -> None:
     """Incidents, their ids and their alerts commit together. Only `serve` passes `alerting`."""
+    try:
+        _refresh(store, name, alerting)
+    except TooLargeError:
+        # One day can be too large for the usual limit, and a verdict matters more than the memory that it takes.
+        with store.without_memory_limit():
+            _refresh(store, name, alerting)
+
+
+def _refresh(store: Store, name: str, alerting: Alerting | None) -> None:
     with store.write() as db:
         cluster = clusters.only(db, name)
         covered = sources.coverage(db, [name])
@@ -59,7 +66,7 @@ def _roll_up(db: Session, cluster: str, dirty: Span) -> None:
     scope: dict[str, Any] = {"cluster": cluster, "clusters": [cluster]}
     whole = Span(floor(dirty.start, MINUTE) - MINUTE, floor(dirty.end, MINUTE) + 2 * MINUTE - SECOND / 1_000_000)
     db.run("rollups.minutes", since=whole.start, until=whole.end, **scope)
-    for part in db.rows("rollups.slices", since=whole.start, until=whole.end, events=SLICE_EVENTS, **scope):
+    for part in db.rows("rollups.slices", since=whole.start, until=whole.end, events=episodes.SLICE_EVENTS, **scope):
         db.run("rollups.successes", **part, **scope)
         db.run("rollups.instances", **part, **scope)
 

@@ -9,7 +9,7 @@ import polars as pl
 from denyline_ingest.parsers.records import Found
 
 # Large enough to hide the cost of a transaction, small enough to keep memory flat.
-BATCH_CHARACTERS = 24 << 20
+BATCH_CHARACTERS = 16 << 20
 BATCH_LINES = 50_000
 
 

@@ -42,7 +42,7 @@ class _Entry:
 
 def find_errors(lines: pl.DataFrame, now: datetime) -> list[tuple[int, str | None, AppError]]:
     """Each error with the row and the CloudWatch id of its first line."""
-    marked = lines["line"].str.contains_any(list(sdk_errors.MARKERS))
+    marked = lines["line"].str.contains(MARKED)
     if not marked.any():
         return []
     goes_on = pl.col("line").str.contains(_PREFIX + _GOES_ON)

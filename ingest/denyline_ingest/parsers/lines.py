@@ -25,7 +25,7 @@ MAX_NESTING = 3
 _line, _stream = pl.col("line"), pl.col("stream").fill_null("")
 _IN_AUTHENTICATOR, _IN_AUDIT = _stream.str.starts_with(authenticator.STREAM), _stream.str.starts_with(audit.STREAM)
 _OTHER_LOG = _stream.str.contains(r"^(?:kube-apiserver|kube-scheduler|(?:kube|cloud)-controller-manager)-") & ~_IN_AUDIT
-_PASTE = f"{pasted_json.MARKED}|{pasted_lines.MARKED}|{pasted_yaml.MARKED}"
+_PASTE_MARKS = (pasted_json.MARKED, pasted_lines.MARKED, pasted_yaml.MARKED)
 
 
 class Parser:
@@ -72,7 +72,7 @@ class Parser:
         self._parse_authenticator(lines.filter(whole == "authenticator"))
         self._parse_audit(lines.filter(whole == "audit"))
         rest = lines.filter(whole.is_null())
-        if depth < MAX_NESTING and rest["line"].str.contains(_PASTE).any():
+        if depth < MAX_NESTING and any(rest["line"].str.contains(mark).any() for mark in _PASTE_MARKS):
             rest = self._recover(rest, depth)
         mostly_log = len(whole) > 2 * whole.null_count() - 2 * (lines["line"] == "").sum() and whole.count() > 0
         self._sort_the_rest(rest.filter(_line != ""), mostly_log=mostly_log)

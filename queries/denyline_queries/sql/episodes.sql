@@ -2,7 +2,7 @@
 -- A refusal that both a pod's log and CloudTrail show counts once, and CloudTrail names the pod's service account.
 WITH recent AS (
     SELECT *, regexp_replace(pod, '(-[a-z0-9]{6,10})?-[a-z0-9]{5}$|-[0-9]+$', '') AS workload
-    FROM app_errors WHERE cluster = $cluster AND ts >= $since
+    FROM app_errors WHERE cluster = $cluster AND ts BETWEEN $since AND $until
 ), trail AS (FROM recent WHERE source = 'cloudtrail'),
 by_request AS (SELECT DISTINCT ON (request_id) * FROM trail WHERE request_id <> ''),
 matched AS (
@@ -27,20 +27,20 @@ FROM matched JOIN named USING (namespace, workload, reason) WHERE twin IS NULL;
 -- name: denials
 SELECT 'authenticator' AS family, ts, imported, principal, reason, '' AS verb, '' AS resource, '' AS namespace,
        '' AS groups, message, raw
-FROM auth_lines WHERE cluster = $cluster AND ts >= $since AND kind = 'denied'
+FROM auth_lines WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND kind = 'denied'
 UNION ALL BY NAME
 -- An authentication denial counts once, from the authenticator's line. A 401 stands in only where that log is missing.
 SELECT 'unauthorized' AS family, ts, imported, '' AS principal, 'unauthorized' AS reason, '' AS verb, '' AS resource,
        '' AS namespace, '' AS groups, raw
 FROM audit_requests
-WHERE cluster = $cluster AND ts >= $since AND code = 401 AND date_trunc('minute', ts) NOT IN (
+WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND code = 401 AND date_trunc('minute', ts) NOT IN (
     SELECT unnest([minute - INTERVAL 1 MINUTE, minute, minute + INTERVAL 1 MINUTE]) FROM minutes
-    WHERE cluster = $cluster AND minute >= $since - INTERVAL 1 MINUTE AND auth_lines > 0
+    WHERE cluster = $cluster AND minute BETWEEN $since - INTERVAL 1 MINUTE AND $until + INTERVAL 1 MINUTE AND auth_lines > 0
 )
 UNION ALL BY NAME
 SELECT 'forbidden' AS family, ts, imported, principal, decision AS reason, verb, resource, namespace, groups, message, raw,
        session, api_group, name, username, user_agent
-FROM audit_requests WHERE cluster = $cluster AND ts >= $since AND code = 403
+FROM audit_requests WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND code = 403
 UNION ALL BY NAME
 SELECT CASE source WHEN 'tool' THEN 'tool' ELSE 'workload' END AS family, ts, imported,
        CASE WHEN subject <> '' THEN subject WHEN role <> '' AND session NOT LIKE 'i-%' THEN role
@@ -48,6 +48,16 @@ SELECT CASE source WHEN 'tool' THEN 'tool' ELSE 'workload' END AS family, ts, im
        reason, action AS verb, resource, namespace, '' AS groups, message, message AS raw,
        CASE WHEN session LIKE 'i-%' THEN session END AS session, pod AS name, subject AS username, role, provider, audience
 FROM (@episodes.app_errors);
+
+-- name: days
+-- Whole days, as many together as hold about this number of events, so that memory does not grow with the store.
+SELECT min(day) AS since, max(day) + INTERVAL 1 DAY - INTERVAL 1 MICROSECOND AS until FROM (
+    SELECT day, (sum(sum(events)) OVER (ORDER BY day) - 1) // $events AS slice FROM (
+        SELECT date_trunc('day', minute) AS day, auth_lines + audit_requests AS events FROM minutes
+        WHERE cluster = $cluster AND minute >= $since
+        UNION ALL SELECT date_trunc('day', ts), 1 FROM app_errors WHERE cluster = $cluster AND ts >= $since
+    ) GROUP BY day
+) GROUP BY slice ORDER BY since;
 
 -- name: create_bounds
 -- Cut at every change, at 30-minute gaps and at midnight. The last cut means that upkeep never reads past one day.
@@ -119,7 +129,7 @@ FROM worked JOIN latest USING (principal, verb, resource, namespace, ts) GROUP B
 -- name: hints
 -- A second in which a named principal was denied too would point at the wrong caller.
 WITH named AS (
-    SELECT DISTINCT ts FROM auth_lines WHERE cluster = $cluster AND ts >= $since AND kind = 'denied' AND principal <> ''
+    SELECT DISTINCT ts FROM auth_lines WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND kind = 'denied' AND principal <> ''
 ), seconds AS (
     SELECT DISTINCT n, date_trunc('second', ts) AS second
     FROM (SELECT *, date_trunc('day', ts) AS day FROM (@episodes.denials)
@@ -129,14 +139,14 @@ WITH named AS (
 ), callers AS (
     SELECT n, concat(source_ip, ' (', split_part(user_agent, ' ', 1), ')') AS hint, count(*) AS times
     FROM audit_requests JOIN seconds ON date_trunc('second', ts) = second
-    WHERE cluster = $cluster AND ts >= $since AND code = 401 GROUP BY ALL
+    WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND code = 401 GROUP BY ALL
 )
 SELECT n, arg_min(hint, (-times, hint), 5) AS hints FROM callers GROUP BY n;
 
 -- name: streaks
 SELECT family, principal, reason, verb, resource, namespace, success_at, min(first_seen) AS start
-FROM episodes SEMI JOIN bounds USING (family, principal, reason, verb, resource, namespace)
-WHERE cluster = $cluster AND first_seen < $since GROUP BY ALL;
+FROM episodes
+WHERE cluster = $cluster AND first_seen < $since AND principal IN (SELECT unnest($principals::VARCHAR[])) GROUP BY ALL;
 
 -- name: grants
 SELECT principal, first, last, role_id, username, groups FROM successes
@@ -171,7 +181,10 @@ WHERE cluster = $cluster AND last > after GROUP BY n;
 
 -- name: recoveries
 SELECT n, w.ts FROM awaited a
-ASOF JOIN (FROM (@rollups.worked) SEMI JOIN awaited USING (principal, verb, resource, namespace)) w
+ASOF JOIN (
+    SELECT DISTINCT principal, verb, resource, namespace, ts FROM (@rollups.worked)
+    SEMI JOIN awaited USING (principal, verb, resource, namespace)
+) w
   ON a.principal = w.principal AND a.verb = w.verb AND a.resource = w.resource AND a.namespace = w.namespace
  AND w.ts > a.after;
 

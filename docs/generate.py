@@ -1,0 +1,84 @@
+"""Writes the pages that come from the code. `make docs` runs this, and a test fails when they are out of date."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+import typer.main
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from denyline.cli import app
+from denyline.settings import Account, Destination, Route, Settings, WatchedCluster
+from denyline_core.causes import FAMILIES
+
+FOLDER = Path(__file__).parent
+_GENERATED = "<!-- Written by `make docs`. Change the code, not this page. -->"
+
+
+def causes() -> Iterator[str]:
+    yield "# Causes\n\nIds are permanent. Within a section, the first cause that fits wins. A routine cause is always `info`."
+    for family, members in FAMILIES.items():
+        yield f"\n## {family}\n\n| Cause | When it is named |\n|---|---|"
+        for cause in members:
+            routine = " Routine." if cause.routine else ""
+            yield f"| `{cause.id}` | **{cause.title}.** {' '.join(cause.description.split())}{routine} |"
+
+
+def settings() -> Iterator[str]:
+    yield (
+        "# Settings\n\nA flag beats a variable, which beats `denyline.toml`. The variable for `poll_seconds` is\n"
+        "`DENYLINE_POLL_SECONDS`; in a variable, a list is written with commas. The file is read from the working folder,\n"
+        "or from the path in `DENYLINE_CONFIG`. An unknown key in it is an error. AWS credentials, profile, region and\n"
+        "`AWS_ENDPOINT_URL` work as in any boto3 program."
+    )
+    tables: dict[str, type[BaseModel]] = {
+        "Top level": Settings,
+        "`[[clusters]]`": WatchedCluster,
+        "`[[discover]]`": Account,
+        "`[[destinations]]`": Destination,
+        "`[[routes]]`": Route,
+    }
+    for title, model in tables.items():
+        yield f"\n## {title}\n\n| Setting | Default | Meaning |\n|---|---|---|"
+        for name, field in model.model_fields.items():
+            default = "required" if field.is_required() else _shown(field.default)
+            yield f"| `{name}` | {default} | {field.description} |"
+
+
+def _shown(default: object) -> str:
+    if not default and default is not False:
+        return ""
+    value = ", ".join(default) if isinstance(default, list) else to_jsonable_python(default, fallback=str)
+    return f"`{str(value).lower() if isinstance(value, bool) else value}`"
+
+
+def commands() -> Iterator[str]:
+    yield (
+        "# Commands\n\n`T` is `6h`, `7d`, a date, RFC 3339 or epoch milliseconds; a time without a zone is UTC. While `serve` holds\n"
+        "the data folder, commands go through it.\n\n| Exit status | Meaning |\n|---|---|\n| 0 | Done, with or without incidents |\n"
+        "| 1 | `preflight` or `doctor` found something blocking, or `preflight` cannot tell |\n| 2 | Bad usage or input |\n"
+        "| 3 | The logs, the store or a destination could not be reached |"
+    )
+    for name, command in leaves(typer.main.get_command(app)):
+        yield f"\n## `{name}`\n\n{' '.join(command.help.split())}\n\n| Argument | Meaning |\n|---|---|"
+        for parameter in command.params:
+            flag = parameter.opts[0] if parameter.param_type_name == "option" else ""
+            value = parameter.metavar or ", ".join(get_args(parameter.type_descriptor.annotation))
+            yield f"| `{f'{flag} {value}'.strip()}` | {parameter.help} |"
+
+
+def leaves(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, command in group.commands.items():
+        yield from leaves(command, f"{prefix}{name} ") if hasattr(command, "commands") else [(prefix + name, command)]
+
+
+def pages() -> dict[Path, str]:
+    return {
+        FOLDER / f"{page.__name__}.md": "\n".join([_GENERATED, *page(), ""]) for page in (causes, settings, commands)
+    }
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, "utf-8")

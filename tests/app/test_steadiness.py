@@ -1,0 +1,59 @@
+import resource
+import subprocess
+from datetime import datetime, timedelta
+
+from denyline.runtime import Runtime
+from denyline.settings import Settings
+from denyline.watch import Watch
+from denyline_core import times
+from denyline_ingest.aws.target import Target
+from tests.cast import CI, NODE, NOON, ago, denied
+from tests.harness import report_of
+
+
+def test_ninety_minutes_of_aws_errors_lose_and_double_nothing(store, aws, log, monkeypatch):
+    class Clock(datetime):
+        moment = NOON
+
+        @classmethod
+        def now(cls, tz=None):
+            return cls.moment
+
+    monkeypatch.setattr(times, "datetime", Clock)
+    runtime = Runtime(store, Settings(log_calls_per_second=1000))
+    watch = Watch(runtime.fleet.join(Target("shop", "shop")), runtime.settings)
+    for minute in range(0, 110, 5):
+        Clock.moment = NOON + timedelta(minutes=minute)
+        log.deny(ago(1), NODE)
+        aws.load(log)
+        aws.refused = {"FilterLogEvents"} if 10 <= minute < 100 else set()
+        watch.poll()
+        if minute == 95:
+            assert report_of(store).incidents[0].status == "open"
+    assert any("No authenticator log was read" in gap.summary for gap in report_of(store).gaps)
+    watch.backfill()
+    report = report_of(store)
+    assert (report.totals.denied, report.incidents[0].denials) == (22, 22)
+    assert not [gap for gap in report.gaps if gap.start]
+
+
+def test_a_full_disk_is_a_clear_error_and_the_import_can_be_run_again(denyline, log):
+    denied(log, CI)
+    log.save(denyline.folder / "first")
+    denyline.run("import", "first")
+    denied(log, NODE, 0, 8000)
+    log.save(denyline.folder / "second")
+    full = denyline.start(
+        "import",
+        "second",
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20,) * 2),
+    )
+    complaint = full.communicate()[1]
+    assert (full.returncode, complaint.startswith("denyline: The store in"), "Traceback" in complaint) == (
+        3,
+        True,
+        False,
+    ), complaint
+    denyline.run("import", "second")
+    assert sorted(incident["denials"] for incident in denyline.json("explain")["incidents"]) == [3, 8000]

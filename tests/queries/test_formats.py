@@ -1,0 +1,43 @@
+"""Each released format of the store is a fixture, with the answers that it gave. Never regenerate one."""
+
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+
+from denyline_queries import outbox
+from denyline_queries.store import FILE_NAME, Store
+from tests.cast import CI, at
+from tests.harness import client_for, report_of, store_story
+
+FORMATS = sorted((Path(__file__).parent / "formats").glob("*.duckdb.xz"))
+
+
+def holds(answer, earlier):
+    """Fields may have been added since."""
+    if isinstance(earlier, dict):
+        return all(holds(answer[key], value) for key, value in earlier.items())
+    if isinstance(earlier, list):
+        return len(answer) == len(earlier) and all(map(holds, answer, earlier))
+    return answer == earlier
+
+
+def test_every_migration_has_a_fixture():
+    migrations = (Path(__file__).parents[2] / "queries" / "denyline_queries" / "migrations").iterdir()
+    assert [path.name[:4] for path in FORMATS] == sorted(path.name[:4] for path in migrations)
+
+
+@pytest.mark.parametrize("fixture", FORMATS, ids=lambda path: path.name[:4])
+def test_a_released_store_opens_whole_and_takes_new_events(fixture, tmp_path, log):
+    (tmp_path / FILE_NAME).write_bytes(lzma.decompress(fixture.read_bytes()))
+    with Store(tmp_path) as store:
+        for path, earlier in json.loads(fixture.with_name(f"{fixture.name[:4]}.json").read_text()).items():
+            assert holds(client_for(store).get(path).json(), earlier), path
+        with store.read() as db:
+            assert outbox.next_for(db, "webhook").message.event == "incident.opened"
+        before = {incident.id for incident in report_of(store).incidents}
+        log.describe_entry("newcomer", at(-9000), "STANDARD", [])
+        log.grant(at(1), CI)
+        store_story(store, log)
+        assert {incident.id for incident in report_of(store).incidents} == before

@@ -1,0 +1,55 @@
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from denyline.cli import app
+from docs import generate
+from tests.harness import client_for
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize(("path", "text"), generate.pages().items(), ids=lambda value: getattr(value, "name", ""))
+def test_every_command_setting_and_cause_is_documented(path, text):
+    assert path.read_text("utf-8") == text, "run: make docs"
+    assert not re.search(r"\| None \||\*\* \|", text), "something has no description"
+
+
+def test_every_route_is_documented(store):
+    routes = [path.removeprefix("/api/v1") for path in client_for(store).get("/openapi.json").json()["paths"]]
+    assert [route for route in routes if f"{route}`" not in (ROOT / "docs" / "api.md").read_text("utf-8")] == []
+
+
+def test_the_docs_use_only_links_and_flags_that_exist():
+    flags = {
+        flag
+        for _, command in generate.leaves(typer.main.get_command(app))
+        for option in command.params
+        for flag in option.opts
+    }
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        text = page.read_text("utf-8")
+        assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
+        used = {
+            flag
+            for line in re.findall(r"(?<![/\w-])denyline [^`|#\n]*", text)
+            for flag in re.findall(r"--[\w-]+", line)
+        }
+        assert used <= flags
+
+
+def test_the_wheel_holds_every_file_of_the_five_packages(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    files = (path for path in ROOT.glob("*/denyline*/**/*") if path.is_file() and path.suffix != ".pyc")
+    wanted = {
+        "/".join(path.relative_to(ROOT).parts[1:])
+        for path in files
+        if path.relative_to(ROOT).parts[0] in ("app", "web", "ingest", "queries", "core")
+    }
+    assert len({name.partition("/")[0] for name in wanted}) == 5
+    assert wanted <= set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
