@@ -58,7 +58,9 @@ def preflight(
         facts = {"name": name, "last_used": use and use.last, "instances": use.instances if use else 0}
         if old.via and not new.via:
             ends_with_group = key in leaving and not (use and use.unmanaged) and _launches_known(history)
-            if not ends_with_group:
+            if key in map(arn.identity, proposal.intended):
+                changed.append(Affected(summary="It loses access, as intended.", **facts))
+            elif not ends_with_group:
                 locked_out.append(Affected(summary=_why_locked_out(old, new, after), **facts))
         elif old.via and (difference := _difference(old, new)):
             changed.append(Affected(summary=difference, **facts))
@@ -154,7 +156,7 @@ def _faults(proposal: Proposal, before: AccessState, after: AccessState) -> Iter
 def _broken_nodes(changed: Sequence[Affected], before: AccessState, after: AccessState) -> Iterator[Concern]:
     for item in changed:
         old, new = resolve(item.name, before), resolve(item.name, after)
-        if _makes_nodes(old) and (not _makes_nodes(new) or (new.username and new.username != old.username)):
+        if new.via and _makes_nodes(old) and (not _makes_nodes(new) or (new.username and new.username != old.username)):
             yield Concern(
                 summary=f"The nodes of {arn.short(item.name)} would be refused. {item.summary}", blocking=True
             )

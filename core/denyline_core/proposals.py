@@ -29,6 +29,8 @@ class Proposal:
     nodegroup_roles: dict[str, str] = field(default_factory=dict)
     new_nodegroup_roles: list[str] = field(default_factory=list)
     recreate_roles: list[str] = field(default_factory=list)
+    # Principals that are meant to lose access.
+    intended: list[str] = field(default_factory=list)
     # What a plan will only know once it is applied.
     unknowns: list[str] = field(default_factory=list)
 

@@ -1,15 +1,16 @@
 """Episodes: cut from the denials in SQL, and kept with the key of their verdict."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 from pydantic import TypeAdapter
 
 from denyline_core.episodes import Episode
 from denyline_core.grouping import Filed
-from denyline_core.times import BEGINNING, DAY, utc_now
+from denyline_core.times import BEGINNING, DAY, END, floor, utc_now
 from denyline_queries.session import Row, Session, naive
 
 EPISODE = TypeAdapter(Episode)
@@ -17,13 +18,20 @@ EPISODE = TypeAdapter(Episode)
 SLICE_EVENTS = 1_000_000
 
 
-def cut(db: Session, cluster: str, since: datetime, cuts: Sequence[datetime]) -> list[Episode]:
-    """The episodes from `since`, which must be a midnight."""
+def recut(
+    db: Session, cluster: str, stored: Sequence[Episode], events_since: datetime, cuts: Sequence[datetime]
+) -> list[Episode]:
+    """`stored`, with the days cut again that have new events, or an episode that a new change falls into."""
+    straddling = (e for e in stored if bisect_right(cuts, e.first_seen) != bisect_right(cuts, e.last_seen))
+    days = {floor(episode.first_seen, DAY) for episode in straddling if episode.first_seen < events_since}
+    found = [e for e in stored if e.first_seen < events_since and floor(e.first_seen, DAY) not in days]
+    slices = [{"since": day, "until": day + DAY - timedelta(microseconds=1)} for day in sorted(days)]
+    if events_since != END:
+        slices += db.rows("episodes.days", cluster=cluster, since=events_since, events=SLICE_EVENTS)
     moments = pl.DataFrame({"cut": [naive(moment) for moment in (BEGINNING, *cuts)]})
-    slices = db.rows("episodes.days", cluster=cluster, since=since, events=SLICE_EVENTS)
-    found = [episode for days in slices for episode in _cut_days(db, days | {"cluster": cluster}, moments)]
+    found += [episode for part in slices for episode in _cut_days(db, part | {"cluster": cluster}, moments)]
     principals = list({episode.principal for episode in found})
-    earlier = db.rows("episodes.streaks", cluster=cluster, since=since, principals=principals) if found else []
+    earlier = db.rows("episodes.streaks", cluster=cluster, principals=principals) if found else []
     streaks = {tuple(row.values())[:-1]: row["start"] for row in earlier}
     return [
         replace(episode, streak_start=streaks.setdefault((*episode.signal, episode.success_at), episode.first_seen))

@@ -90,9 +90,10 @@ def _mark(db: Session, cluster: str, accounts: set[str], since: datetime) -> Non
     db.run("clusters.mark_history", clusters=[cluster, *sharing], since=since, step=1)
 
 
-def review_since(db: Session, cluster: str, since: datetime) -> None:
-    """Have upkeep look again although nothing is new, because some verdicts depend on time passing."""
-    db.run("clusters.mark_history", clusters=[cluster], since=since, step=0)
+def review_rollouts(db: Session, cluster: str, now: datetime) -> None:
+    """Have upkeep look again while a rollout is under way: a node that never calls shows only as time passes."""
+    if db.one("rollouts.under_way_since", cluster=cluster, since=END)["since"]:
+        db.run("clusters.mark_history", clusters=[cluster], since=now, step=0)
 
 
 def scope_of(site: Site) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """One cursor on the store. Times are aware in Python and naive UTC in DuckDB."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
-from threading import RLock
 from typing import Any
 
 import duckdb
@@ -15,30 +14,47 @@ Row = dict[str, Any]
 
 
 class Session:
-    def __init__(self, cursor: duckdb.DuckDBPyConnection, writer: RLock, memo: dict[Any, Any]) -> None:
+    def __init__(
+        self,
+        cursor: duckdb.DuckDBPyConnection,
+        writing: Callable[[], AbstractContextManager[None]],
+        memo: dict[Any, Any],
+    ) -> None:
         self.cursor = cursor
         self.memo = memo
-        self._writer = writer
+        self._writing = writing
+        self._is_snapshot = False
+        self._answers: dict[object, tuple[list[str], list[Any]]] = {}
+
+    def begin_snapshot(self, seconds: float) -> None:
+        """Nothing changes inside a snapshot, so the parts of a page that ask the same thing share one answer."""
+        self.cursor.execute(f"SET max_execution_time = {int(seconds * 1000)}; BEGIN TRANSACTION READ ONLY")
+        self._is_snapshot = True
 
     @contextmanager
     def transaction(self) -> Iterator["Session"]:
-        """One writer at a time, so transactions never conflict."""
-        with self._writer:
+        with self._writing():
             self.cursor.begin()
             try:
                 yield self
+                self.cursor.commit()
             except BaseException:
                 self.memo.clear()
-                self.cursor.rollback()
+                # A commit that fails has already rolled back.
+                with suppress(duckdb.TransactionException):
+                    self.cursor.rollback()
                 raise
-            self.cursor.commit()
 
     def rows(self, name: str, /, *, table: str = "", **values: object) -> list[Row]:
         """Run a named statement. A frame among the values is visible to it as a table of that name."""
         with self._bound(name, values) as bound:
-            result = self.cursor.execute(statement(name).replace("{table}", table), bound)
-            columns = [column[0] for column in result.description or ()]
-            return [dict(zip(columns, map(_aware, row), strict=True)) for row in result.fetchall()]
+            key = name, table, repr(bound)
+            if not (answer := self._answers.get(key) if self._is_snapshot else None):
+                result = self.cursor.execute(statement(name).replace("{table}", table), bound)
+                answer = [column[0] for column in result.description or ()], result.fetchall()
+            if self._is_snapshot and not any(isinstance(value, pl.DataFrame) for value in values.values()):
+                self._answers[key] = answer
+        return [dict(zip(answer[0], map(_aware, row), strict=True)) for row in answer[1]]
 
     run = rows
 

@@ -70,9 +70,19 @@ class Store:
 
     @contextmanager
     def session(self) -> Iterator[Session]:
+        with self._explaining_failures(), self._connection.cursor() as cursor:
+            yield Session(cursor, self._writing, self._memo)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """One writer at a time, so transactions never conflict."""
+        with self._writer, self._explaining_failures():
+            yield
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
         try:
-            with self._connection.cursor() as cursor:
-                yield Session(cursor, self._writer, self._memo)
+            yield
         except (duckdb.InterruptException, duckdb.OutOfMemoryException) as error:
             raise TooLargeError(f"The query was cut at its limit of time or memory. Narrow it. ({error})") from None
         except (
@@ -88,7 +98,7 @@ class Store:
     def read(self, seconds: float = READ_SECONDS) -> Iterator[Session]:
         """A consistent view, with a time limit on each query."""
         with self.session() as db:
-            db.cursor.execute(f"SET max_execution_time = {int(seconds * 1000)}; BEGIN TRANSACTION READ ONLY")
+            db.begin_snapshot(seconds)
             yield db
 
     @contextmanager

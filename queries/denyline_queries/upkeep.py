@@ -79,10 +79,12 @@ def _rebuild(
     changed = cluster.history_dirty_since is not None
     keys = set(db.column("incidents.affected_keys", cluster=name, since=since, history_changed=changed))
     rollouts_since, known = rollouts.rebuild(db, context.history, since, data)
-    replaced = episodes.filed(
-        db.rows("episodes.take_rebuilt", cluster=name, since=since, rollouts_since=rollouts_since)
-    )
-    denied = episodes.cut(db, name, since, context.history.cuts())
+    events_since = _new_denials_since(db, cluster)
+    since = since if changed else events_since
+    taken = db.rows("episodes.take_rebuilt", cluster=name, since=since, rollouts_since=rollouts_since)
+    replaced = episodes.filed(taken)
+    stored = [item.episode for item in replaced if item.episode.family not in ("aws-auth", "silence")]
+    denied = episodes.recut(db, name, stored, events_since, context.history.cuts())
     context = replace(with_evidence(db, context, denied), rollouts=known)
     filed = grouping.file_episodes(denied, replaced, context)
     recent = [rollout for rollout in known if rollout.started >= rollouts_since]
@@ -92,6 +94,14 @@ def _rebuild(
     ]
     filed += grouping.file_episodes(quiet, replaced, context)
     return filed, keys | {item.key for item in (*filed, *replaced)}
+
+
+def _new_denials_since(db: Session, cluster: Cluster) -> datetime:
+    """Most polls bring only grants, which can end an incident but cannot alter an episode that came before them."""
+    since = cluster.dirty_since
+    if since and db.one("episodes.any_denial", cluster=cluster.name, since=since - 3 * MINUTE)["found"]:
+        return floor(since - MINUTE, DAY)
+    return END
 
 
 def _silent(

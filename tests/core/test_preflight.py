@@ -74,6 +74,11 @@ def test_losing_a_group_is_reported_and_blocks_only_for_nodes(judge):
     )
 
 
+def test_a_loss_that_is_intended_does_not_block(judge):
+    result = judge(aws_auth=manifest_of(ADMIN, NODE, SYSTEM), intended=[CI.arn])
+    assert (result["verdict"], names(result["changed"])) == ("pass", ["ci"])
+
+
 def test_entries_and_node_groups(judge):
     assert judge(delete_access_entries=[SYSTEM.arn])["verdict"] == "pass"
     assert names(judge(delete_access_entries=[SYSTEM.arn], auth_mode="API")["locked_out"]) == [

@@ -78,6 +78,10 @@ def test_a_cut_file_costs_only_its_end(events, pack):
     assert any("cut or damaged" in gap.summary for gap in report.gaps)
 
 
+def test_a_file_that_a_browser_unpacked_is_read_despite_its_name(log, events):
+    assert explain(Scribe(), **{"events.json.gz": FORMS["filter-log-events"](events)}).totals == explain(log).totals
+
+
 def test_a_damaged_line_costs_only_itself_and_is_counted(log, events):
     log.authenticator.insert(3, (at(1), "\x00\x01 garbage"))
     log.audit.insert(0, (at(-1), '{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"cut'))

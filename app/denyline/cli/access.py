@@ -31,6 +31,7 @@ def preflight(
         list[str] | None, typer.Option(metavar="NAME", help="Would its new nodes be let in?")
     ] = None,
     terraform_plan: Annotated[File, typer.Option(metavar="FILE", help="The output of `terraform show -json`.")] = None,
+    intended: Annotated[list[str] | None, typer.Option(metavar="ARN", help="It is meant to lose access.")] = None,
     cluster: Cluster = None,
     json: Json = False,
     data: Data = None,
@@ -59,6 +60,7 @@ def preflight(
             delete_nodegroups=delete_nodegroup,
             upgrade_nodegroups=upgrade_nodegroup,
             terraform_plan=document,
+            intended=intended,
         )
     printing.as_json(result) if json else answers.show_preflight(Preflight.model_validate(result))
     raise typer.Exit(int(result["verdict"] != "pass"))

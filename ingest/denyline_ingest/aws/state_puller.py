@@ -5,7 +5,7 @@ from datetime import datetime
 
 from denyline_core import arn
 from denyline_core.facts import Fact, Launch, Nodegroup
-from denyline_core.times import BEGINNING, HOUR, MINUTE, utc_now
+from denyline_core.times import BEGINNING, MINUTE, utc_now
 from denyline_ingest.aws import eks
 from denyline_ingest.aws.collector import Collector
 from denyline_queries import history, principals
@@ -35,7 +35,7 @@ class StatePuller:
                 parts + ([lambda: eks.associations(client, name)] if self._of.target.application_log_group else [])
             )
         with self._of.store.write() as db:
-            history.review_since(db, self._of.alias, utc_now() - HOUR)
+            history.review_rollouts(db, self._of.alias, utc_now())
 
     def pull_roles(self) -> None:
         """Roles that are being denied are read each time, and the rest now and then."""

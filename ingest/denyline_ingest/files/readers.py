@@ -1,5 +1,6 @@
 """Choosing a file's reader by its content."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -38,7 +39,8 @@ class Source:
 
 @contextmanager
 def opened(source: Source, notice: Callable[[str], None]) -> Iterator[tuple[Opened, IO[bytes]]]:
-    with source.path.open("rb") as file:
+    # By descriptor, so that xopen has no name to go by: browsers unpack a download and leave its .gz.
+    with os.fdopen(os.open(source.path, os.O_RDONLY), "rb") as file:
         text, head, size = read_text(file, notice), [], 0
         while size < HEAD and (chunk := next(text, None)) is not None:
             head.append(chunk)

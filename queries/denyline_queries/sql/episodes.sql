@@ -146,7 +146,7 @@ SELECT n, arg_min(hint, (-times, hint), 5) AS hints FROM callers GROUP BY n;
 -- name: streaks
 SELECT family, principal, reason, verb, resource, namespace, success_at, min(first_seen) AS start
 FROM episodes
-WHERE cluster = $cluster AND first_seen < $since AND principal IN (SELECT unnest($principals::VARCHAR[])) GROUP BY ALL;
+WHERE cluster = $cluster AND principal IN (SELECT unnest($principals::VARCHAR[])) GROUP BY ALL;
 
 -- name: grants
 SELECT principal, first, last, role_id, username, groups FROM successes
@@ -209,3 +209,7 @@ WHERE cluster = $cluster AND allowed_by <> '' AND list_contains($principals::VAR
 SELECT granted FROM instances
 WHERE cluster = $cluster AND granted IS NOT NULL
   AND called > (SELECT min(minute) + INTERVAL 15 MINUTE FROM minutes WHERE cluster = $cluster AND auth_lines > 0);
+
+-- name: any_denial
+SELECT EXISTS (FROM minutes WHERE cluster = $cluster AND minute >= $since AND denied + audit_401 + audit_403 > 0)
+    OR EXISTS (FROM app_errors WHERE cluster = $cluster AND ts >= $since) AS found;

@@ -29,6 +29,8 @@ class PreflightRequest(Model):
     delete_nodegroups: tuple[str, ...] = ()
     upgrade_nodegroups: tuple[str, ...] = ()
     terraform_plan: dict[str, Any] | None = None
+    # ARNs that are meant to lose access.
+    intended: tuple[str, ...] = ()
 
 
 @router.get("/principals")
@@ -71,12 +73,13 @@ def get_last_good_aws_auth(services: Wired, cluster: str | None = None) -> aws_a
 @router.post("/preflight")
 def run_preflight(services: Wired, request: PreflightRequest) -> Preflight:
     """Who a change would lock out. It changes nothing."""
-    if not any(value is not None and value != () for name, value in request if name != "cluster"):
+    if not any(value is not None and value != () for name, value in request if name not in ("cluster", "intended")):
         raise BadInputError(
             "Say what to judge: an aws-auth, a mode, an access entry, a node group or a Terraform plan."
         )
     proposal = Proposal(
         mode=request.auth_mode,
+        intended=list(request.intended),
         delete_entries=list(request.delete_access_entries),
         delete_nodegroups=list(request.delete_nodegroups),
         upgrade_nodegroups=list(request.upgrade_nodegroups),
