@@ -14,7 +14,8 @@ from denyline_queries import gaps, incidents, principals, rollouts, sources, tim
 from denyline_queries.clusters import Cluster
 from denyline_queries.session import Session
 
-MAX_INCIDENTS = 200
+MAX_COUNTED = 5000
+MAX_LISTED = 200
 MAX_LINES = 10
 # Worse means at least this many denials, and twice those of the period before.
 WORSE_FROM = 10
@@ -25,7 +26,7 @@ def digest(db: Session, clusters: Sequence[Cluster], span: Span, now: datetime) 
     earlier = Span(
         max(BEGINNING + span.length, span.start) - span.length, max(BEGINNING, span.start - SECOND / 1_000_000)
     )
-    found = incidents.ranked(db, incidents.Wanted(names, span), MAX_INCIDENTS)
+    found = incidents.ranked(db, incidents.Wanted(names, span), MAX_COUNTED)
     now_counts, then_counts = (_denials(db, names, period) for period in (span, earlier))
     groups: dict[str, list[Incident]] = {"new": [], "worse": [], "open": [], "resolved": [], "chronic": []}
     for incident in found:
@@ -68,8 +69,8 @@ def digest(db: Session, clusters: Sequence[Cluster], span: Span, now: datetime) 
         sections=[section for section in sections if section.lines],
         totals=timeline.totals(db, names, span),
         totals_before=timeline.totals(db, names, earlier),
-        incidents=found,
-        rollouts=[rollout.tie() for _, rollout in upgrades[:MAX_INCIDENTS]],
+        incidents=found[:MAX_LISTED],
+        rollouts=[rollout.tie() for _, rollout in upgrades[:MAX_LISTED]],
         latent=latent,
         gaps=blind,
     )
@@ -116,7 +117,8 @@ def _news(groups: dict[str, list[Incident]]) -> str:
         for kind, word in (("new", "new"), ("worse", "worse"), ("open", "still open"), ("resolved", "resolved"))
         if groups[kind]
     ]
-    return f"Incidents: {listing(parts, most=4)}." if parts else "A quiet period: no new incident."
+    bound = "at least " if sum(map(len, groups.values())) == MAX_COUNTED else ""
+    return f"Incidents: {bound}{listing(parts, most=4)}." if parts else "A quiet period: no new incident."
 
 
 def _completeness(db: Session, names: list[str], span: Span) -> str:

@@ -150,3 +150,14 @@ def test_a_quiet_day_says_how_complete_the_data_was(store, log):
         digest_at(store, NOON).headline
         == "A quiet period: no new incident. The authenticator log was read for 50% of the time."
     )
+
+
+def test_the_digest_counts_more_incidents_than_it_lists_and_says_when_it_stopped_counting(store, log, monkeypatch):
+    for number in range(3):
+        denied(log, Caller(f"stranger-{number}"))
+    store_story(store, log)
+    monkeypatch.setattr(digest, "MAX_LISTED", 1)
+    assert len(digest_at(store, at(30)).incidents) == 1
+    assert digest_at(store, at(30)).headline.startswith("Incidents: 3 new.")
+    monkeypatch.setattr(digest, "MAX_COUNTED", 2)
+    assert digest_at(store, at(30)).headline.startswith("Incidents: at least 2 new.")
