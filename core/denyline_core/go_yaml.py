@@ -16,6 +16,12 @@ _NOT_TEXT = re.compile(
     r"y|Y|yes|Yes|YES|n|N|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF"
     r"|[-+]?(0x[0-9a-fA-F_]+|0o[0-7_]+|0b[01_]+|(\.[0-9]+|[0-9][0-9_]*(\.[0-9_]*)?)([eE][-+]?[0-9]+)?)"
 )
+# What the parser's own message leaves the reader to guess.
+_SLIPS = {
+    r"^ *\t": "is indented with a tab",
+    "\N{NO-BREAK SPACE}": "has a non-breaking space",
+    r"^```": "is a Markdown fence",
+}
 
 
 class YamlError(Exception):
@@ -35,11 +41,21 @@ def first_document(text: str) -> Node | None:
         _check_limits(text)
         root: Node | None = next(yaml.compose_all(text, yaml.CSafeLoader), None)
     except yaml.MarkedYAMLError as error:
-        raise YamlError(error.problem_mark.line + 1 if error.problem_mark else 1, str(error.problem)) from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise YamlError(line, f"{error.problem}{_slip_near(text, line)}") from None
     except (yaml.YAMLError, UnicodeError):
         raise YamlError(1, "control characters are not allowed") from None
     _check_keys(root)
     return root
+
+
+def _slip_near(text: str, line: int) -> str:
+    """The parser may only stumble on the line after the slip."""
+    for number, written in enumerate(text.split("\n", line)[:line], 1):
+        for pattern, slip in _SLIPS.items():
+            if number >= line - 1 and re.search(pattern, written):
+                return f" (line {number} {slip})"
+    return ""
 
 
 def _check_limits(text: str) -> None:

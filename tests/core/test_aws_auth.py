@@ -88,3 +88,16 @@ def test_a_manifest_survives_being_written_and_read():
 def test_what_is_no_manifest_is_refused_with_the_reason(text, complaint):
     with pytest.raises(BadInputError, match=complaint):
         manifest.read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "slip"),
+    [
+        ("kind: ConfigMap\ndata:\n\tmapRoles: x\n", "line 3 is indented with a tab"),
+        ("apiVersion:\N{NO-BREAK SPACE}v1\nkind: ConfigMap\n", "line 1 has a non-breaking space"),
+        ("```yaml\nkind: ConfigMap\n```\n", "line 1 is a Markdown fence"),
+    ],
+)
+def test_a_slip_from_typing_or_pasting_is_named(text, slip):
+    with pytest.raises(BadInputError, match=slip):
+        manifest.read(text)
