@@ -51,9 +51,10 @@ def backup(
     """Copy the store, also while it is being served."""
     from denyline.settings import load_settings
     from denyline.terminal import printing
+    from denyline_queries.store import FILE_NAME
 
-    output = output / "denyline.duckdb" if output.is_dir() else output
-    if output.resolve() == (load_settings(data=data).data / "denyline.duckdb").resolve():
+    output = output / FILE_NAME if output.is_dir() else output
+    if output.resolve() == (load_settings(data=data).data / FILE_NAME).resolve():
         raise BadInputError("That is the store itself. Name a file outside the data folder.")
     with api_for(data) as api, printing.file_or_stdout(output) as file:
         api.call("GET", "/backup", save_to=file)
