@@ -53,3 +53,18 @@ def session_of(text: str) -> str:
 
 def is_instance(session: str) -> bool:
     return re.fullmatch(r"m?i-(\w{8}|\w{17})", session) is not None
+
+
+def may_be_instance(session: str) -> bool:
+    """Also true for an instance id that was shortened or masked before it was pasted."""
+    return re.fullmatch(r"i-([0-9a-fxX*#.]+|\w*[<{\[].*)", session) is not None or is_instance(session)
+
+
+def may_be_same_account(one: str, other: str) -> bool:
+    """A masked account could be any that has the digits which were left."""
+
+    def fits(masked: str, account: str) -> bool:
+        parts = re.fullmatch(r"(\d*)[xX*#]{3,}(\d*)", masked)
+        return parts is not None and re.fullmatch(rf"{parts[1]}[\dxX*#]+{parts[2]}", account) is not None
+
+    return one == other or fits(one, other) or fits(other, one)

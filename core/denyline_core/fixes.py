@@ -137,6 +137,9 @@ class Toolbox:
     def eks(self, call: str, *words: str) -> str:
         return self.aws("eks", call, "--cluster-name", self.cluster, *words)
 
+    def describe_issuer(self) -> str:
+        return self.aws("eks", "describe-cluster", "--name", self.cluster, "--query", "cluster.identity")
+
     def kubectl(self, *words: str) -> str:
         return shell("kubectl", *(("--context", self.site.arn) if self.site.arn else ()), *words)
 

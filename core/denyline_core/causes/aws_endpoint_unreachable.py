@@ -4,10 +4,12 @@ from denyline_core.case import Case
 from denyline_core.finding import Finding, cause
 from denyline_core.fixes import Step, check
 
+_DNS = re.compile(r"lookup \S+ on |lookup \S+: |no such host|UnknownHost|ENOTFOUND|EAI_AGAIN|name resolution")
+
 
 @cause("aws-endpoint-unreachable", "The pod cannot reach STS or IAM")
 def aws_endpoint_unreachable(case: Case) -> Finding | None:
-    """A time-out or a failed DNS lookup toward STS or IAM. No permission is missing.
+    """A time-out or a failed DNS lookup toward STS, IAM or the Pod Identity agent's EKS Auth. No permission is missing.
 
     STS needs a regional VPC endpoint or working DNS. Karpenter avoids IAM with `spec.instanceProfile`, except for
     `ListInstanceProfiles`.
@@ -15,8 +17,8 @@ def aws_endpoint_unreachable(case: Case) -> Finding | None:
     episode, fix = case.episode, case.fix
     if episode.reason != "aws-endpoint-unreachable":
         return None
-    service = episode.resource.upper()
-    if re.search(r"lookup \S+ on |lookup \S+: |no such host|UnknownHost|ENOTFOUND|EAI_AGAIN", episode.message):
+    service = "EKS Auth" if episode.resource == "eks-auth" else episode.resource.upper()
+    if _DNS.search(episode.message):
         dns = check(
             "Check the cluster's DNS.", fix.kubectl("get", "pods", "-n", "kube-system", "-l", "k8s-app=kube-dns")
         )
@@ -26,8 +28,10 @@ def aws_endpoint_unreachable(case: Case) -> Finding | None:
 
 def _way_out(case: Case) -> list[Step]:
     episode, fix = case.episode, case.fix
+    endpoints = fix.aws("ec2", "describe-vpc-endpoints", "--filters", f"Name=service-name,Values=*.{episode.resource}")
+    if episode.resource == "eks-auth":
+        return [check("A private VPC needs an eks-auth endpoint for Pod Identity.", endpoints)]
     if episode.resource == "sts":
-        endpoints = fix.aws("ec2", "describe-vpc-endpoints", "--filters", "Name=service-name,Values=*.sts")
         return [
             check("A private VPC needs an STS endpoint, and pods need AWS_STS_REGIONAL_ENDPOINTS=regional.", endpoints)
         ]

@@ -19,8 +19,10 @@ def aws_explicit_deny(case: Case) -> Finding | None:
     simulate = shell(
         "aws", "iam", "simulate-principal-policy", *source, "--action-names", episode.verb or unknown("ACTION")
     )
+    # The simulator knows nothing of these.
+    look = {"VPC endpoint policy": case.fix.aws("ec2", "describe-vpc-endpoints"), "resource-based policy": ""}
     return Finding(
         f"{'An' if kind[0] in 'aeiou' else 'A'} {kind} refuses {episode.verb or 'the call'}, "
         "so more permissions on the role cannot help.",
-        [check(f"Find the statement in the {kind}, and ask its owner for an exception.", simulate)],
+        [check(f"Find the statement in the {kind}, and ask its owner for an exception.", look.get(kind, simulate))],
     )

@@ -35,7 +35,7 @@ def _correct(case: Case, compared: bool) -> list[Step]:
     pod = trust.with_sole_issuer(case.web_identity, policy or {})
     current = get_role(case.pod_role, "Role.AssumeRolePolicyDocument")
     if not (compared and policy and case.pod_role and pod.issuer and pod.subject):
-        issuer = case.fix.aws("eks", "describe-cluster", "--name", case.fix.cluster, "--query", "cluster.identity")
+        issuer = case.fix.describe_issuer()
         wanted = (
             f"Wider permissions will not help. The trust policy needs this statement: {json.dumps(pod.statement())}"
         )

@@ -1,3 +1,5 @@
+import re
+
 from denyline_core import arn
 from denyline_core.case import Case
 from denyline_core.finding import Finding, cause
@@ -11,7 +13,8 @@ def pod_has_no_role(case: Case) -> Finding | None:
     Give its service account a role, and re-create the pod. On AL2023 a metadata hop limit of 1 hides the node's role.
     """
     episode, fix, pod = case.episode, case.fix, case.pod
-    as_node = bool(episode.instances) and "explicit deny" not in episode.message
+    # The Pod Identity agent is meant to call as the node.
+    as_node = any(map(arn.may_be_instance, episode.sessions)) and not episode.verb.startswith("eks-auth:")
     if episode.reason != "pod-has-no-role" and not (as_node and episode.reason == "aws-permission-missing"):
         return None
     namespace = episode.namespace or (pod.namespace if pod else "") or unknown("NAMESPACE")
@@ -27,6 +30,8 @@ def pod_has_no_role(case: Case) -> Finding | None:
             "If it relied on the node's role: after a move to AL2023, a metadata hop limit of 1 hides that from pods."
         ),
     ]
+    if re.search(r"sts\W{1,2}(service )?module must be on the class path", episode.message):
+        steps.insert(0, check("Add the Java SDK's STS module to the application: without it, IRSA is passed over."))
     if not case.association:
         create = fix.eks("create-pod-identity-association", *where, "--role-arn", unknown("ROLE_ARN"))
         steps.append(write("If it has neither, give it a role of its own.", create))
@@ -35,7 +40,7 @@ def pod_has_no_role(case: Case) -> Finding | None:
     )
     return Finding(
         f"It has no role of its own, so it calls AWS as its node's {arn.short(episode.role)}."
-        if as_node
+        if as_node and episode.role
         else "It finds no AWS credentials at all.",
         [
             *steps,

@@ -12,15 +12,15 @@ def role_assumes_itself(case: Case) -> Finding | None:
     It is latent where a pod's description has an assume-role argument equal to its `AWS_ROLE_ARN`.
     """
     episode = case.episode
-    if (
-        episode.verb != "sts:AssumeRole"
-        or not episode.role
-        or arn.identity(episode.role) != arn.identity(episode.resource)
-    ):
+    held, wanted = arn.parse(episode.role), arn.parse(episode.resource)
+    same_name = held.kind == wanted.kind == "role" and held.name.lower() == wanted.name.lower()
+    if episode.verb != "sts:AssumeRole" or not same_name or not arn.may_be_same_account(held.account, wanted.account):
         return None
     role = arn.short(episode.role)
     return Finding(
-        f"It already holds {role}, and its own settings tell it to assume that role again.", [_remove(case, role)]
+        f"It already holds {role}, and its own settings tell it to assume that role again.",
+        [_remove(case, role)],
+        confidence="confirmed" if held.account == wanted.account else "likely",
     )
 
 
@@ -34,6 +34,9 @@ def lying_in_wait(case: Case) -> tuple[list[LatentFault], list[Step]]:
 
 
 def _remove(case: Case, role: str) -> Step:
+    if "challenge solver" in case.episode.message:
+        issuers = case.fix.kubectl("get", "issuers,clusterissuers", "--all-namespaces", "-o", "yaml")
+        return follow_up(f"Remove the `role` that names {role} from cert-manager's route53 solver.", issuers)
     name = case.pod.name if case.pod else case.episode.name
     namespace = (case.pod.namespace if case.pod else case.episode.namespace) or unknown("NAMESPACE")
     command = case.fix.kubectl("edit", "deployment", name.rsplit("-", 2)[0] or unknown("DEPLOYMENT"), "-n", namespace)

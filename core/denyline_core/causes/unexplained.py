@@ -18,6 +18,9 @@ def unexplained(case: Case) -> Finding:
     elif episode.reason == "allow":
         because = f"RBAC allowed it, and then admission or a quota refused: {clip(episode.message, 200)}"
         step = check("See which webhook, policy or quota the message names.")
+    elif episode.family == "workload":
+        because = f"It cannot get credentials, for no reason that is known here: {clip(episode.message, 300)}"
+        step = check("The last part of the error is its innermost cause. Start from that.")
     else:
         because = f"No known cause fits: {clip(episode.message or episode.last_line, 200)}"
         step = check("Read the evidence, then search again with every source.", case.fix.explain())

@@ -1,8 +1,18 @@
 -- name: app_errors
 -- A refusal that both a pod's log and CloudTrail show counts once, and CloudTrail names the pod's service account.
-WITH recent AS (
-    SELECT *, regexp_replace(pod, '(-[a-z0-9]{6,10})?-[a-z0-9]{5}$|-[0-9]+$', '') AS workload
-    FROM app_errors WHERE cluster = $cluster AND ts BETWEEN $since AND $until
+WITH too_old AS (
+    -- An SDK may turn the Pod Identity agent down once, as it starts, and from then on only say that it has no credentials.
+    SELECT namespace, pod, CASE pod WHEN '' THEN imported END AS paste, min(ts) AS turned_down
+    FROM app_errors WHERE cluster = $cluster AND reason = 'pod-identity-sdk-too-old' GROUP BY ALL
+), recent AS (
+    SELECT errors.* REPLACE (
+               CASE WHEN reason = 'pod-has-no-role' AND ts >= turned_down THEN 'pod-identity-sdk-too-old' ELSE reason END AS reason
+           ),
+           regexp_replace(errors.pod, '(-[a-z0-9]{6,10})?-[a-z0-9]{5}$|-[0-9]+$', '') AS workload
+    FROM app_errors errors
+    LEFT JOIN too_old ON too_old.namespace = errors.namespace AND too_old.pod = errors.pod
+                     AND paste IS NOT DISTINCT FROM CASE errors.pod WHEN '' THEN imported END
+    WHERE cluster = $cluster AND ts BETWEEN $since AND $until
 ), trail AS (FROM recent WHERE source = 'cloudtrail'),
 by_request AS (SELECT DISTINCT ON (request_id) * FROM trail WHERE request_id <> ''),
 matched AS (
