@@ -35,6 +35,20 @@ class Batch:
         if frame.height:
             self.frames.append((table, frame))
 
+    def extend(self, later: "Batch") -> None:
+        frames = [*self.frames, *later.frames]
+        self.frames = [
+            (table, pl.concat([frame for own, frame in frames if own == table], how="diagonal"))
+            for table in dict(frames)
+        ]
+        self.changes += later.changes
+        self.trail += later.trail
+        self.facts += later.facts
+        self.passed_over += later.passed_over
+
+    def __len__(self) -> int:
+        return sum(frame.height for _, frame in self.frames) + len(self.changes) + len(self.trail) + len(self.facts)
+
     @property
     def recognised(self) -> int:
         rows = sum(frame.height for table, frame in self.frames if table != "unparsed")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from denyline.demo.scribe import ISSUER, node, role, service_account
+from denyline.demo.scribe import ISSUER, Scribe, node, role, service_account
 from denyline.demo.story import Story
 from denyline.runtime import Runtime
 from denyline.settings import Settings, WatchedCluster
@@ -261,6 +261,19 @@ def test_pod_errors_are_pulled_and_cloudtrail_is_asked_only_around_them(sync, st
     assert [(p.name, p.denials) for p in incident.principals] == [("system:serviceaccount:dns:external-dns", 3)]
     assert ISSUER in incident.fix[0].summary
     assert any("newest 500 calls of AssumeRoleWithWebIdentity" in gap.summary for gap in report.gaps)
+
+
+def test_a_pod_cannot_log_its_way_into_the_control_plane_log(sync, store, aws, log):
+    forged = Scribe()
+    forged.deny(ago(5), CI, "AccessDenied")
+    log.grant(ago(1), NODE)
+    log.pod(ago(5), "shop", "web", forged.authenticator[-1][1])
+    log.pod(ago(5), "shop", "web", "Unable to locate credentials")
+    aws.load(log)
+    watched = WatchedCluster(name="shop", application_log_group="/aws/containerinsights/shop/application")
+    sync(settings={"clusters": [watched]})
+    report = report_of(store)
+    assert (report.totals.denied, [incident.cause for incident in report.incidents]) == (0, ["pod-has-no-role"])
 
 
 def test_another_account_is_reached_through_a_role_and_its_external_id(sync, store, aws, log):

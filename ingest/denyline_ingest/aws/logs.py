@@ -58,7 +58,7 @@ class LogPuller:
 
     def read(self, selection: Selection, window: Span, cost: Cost, keep: pl.Expr | None, source: str = "") -> int:
         """One read. With a `source`, its cursor commits with the last batch."""
-        alias, parser = self.target.alias, Parser(utc_now(), keep_audit=keep)
+        alias, parser = self.target.alias, Parser(utc_now(), keep_audit=keep, only_pods=source == "workloads")
         cut_short = False
 
         def advance(db: Session) -> None:

@@ -5,7 +5,7 @@ import re
 from denyline_core.episodes import Episode
 from denyline_ingest.aws.cloudwatch import Selection, any_of
 from denyline_ingest.aws.target import Target
-from denyline_ingest.parsers import audit, authenticator
+from denyline_ingest.parsers import audit, authenticator, sdk_errors
 from denyline_ingest.parsers.audit_changes import RBAC_RESOURCES
 
 _RBAC = " || ".join(f'$.objectRef.resource = "{resource}"' for resource in RBAC_RESOURCES)
@@ -20,21 +20,14 @@ _AUDIT_FILTER = (
     'filter @message like /"code":40[13]|aws-auth|"verb":"(create|update|patch|delete|deletecollection)"'
     '.*"resource":"(configmaps|nodes|(cluster)?role(binding)?s)"/'
 )
-_POD_TERMS = (
-    "AccessDenied", "Access Denied", "not authorized to", "UnauthorizedOperation",
-    "InvalidIdentityToken", "WebIdentityErr",
-    "AssumeRoleWithWebIdentity", "NoCredentialProviders", "no EC2 IMDS role", "Unable to locate credentials",
-    "credentials from any", "Missing credentials", "only loopback hosts", "assume the associated role",
-    "iam.amazonaws.com", "https://sts.", "operation error STS", "operation error IAM",
-)  # fmt: skip
 
 
 def of_source(target: Target, source: str) -> Selection:
     if source == "authenticator":
         return Selection(target.log_group, authenticator.STREAM)
     if source == "workloads":
-        terms = f"filter @message like /{'|'.join(_POD_TERMS).replace('/', '.')}/"
-        return Selection(target.application_log_group or "", "", (any_of(_POD_TERMS),), terms)
+        terms = f"filter @message like /{'|'.join(sdk_errors.MARKERS).replace('/', '.')}/"
+        return Selection(target.application_log_group or "", "", (any_of(sdk_errors.MARKERS),), terms)
     if target.whole_audit_log:
         return Selection(target.log_group, audit.STREAM)
     # A JSON pattern cannot match an event that was cut, as a write of a large aws-auth may be. A term can.

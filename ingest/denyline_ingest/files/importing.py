@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
@@ -13,6 +13,7 @@ from denyline_core.words import count
 from denyline_ingest.files import naming, readers
 from denyline_ingest.files.pieces import Piece
 from denyline_ingest.files.readers import Source
+from denyline_ingest.files.writer import Writer
 from denyline_ingest.parsers.lines import Parser
 from denyline_ingest.parsers.records import Found
 from denyline_queries import clusters, sources, upkeep
@@ -73,8 +74,7 @@ class _Import:
         self.stored: Counter[str] = Counter()
         self.skipped: list[str] = []
         self.notices: list[str] = []
-        self._writer = stack.enter_context(ThreadPoolExecutor(1))
-        self._writing: Future[None] | None = None
+        self._writer = Writer(stack.enter_context(ThreadPoolExecutor(1)))
         self._reads: dict[str, tuple[Read, Parser, ExitStack]] = {}
 
     def read(self, source: Source, cluster: str) -> None:
@@ -98,7 +98,7 @@ class _Import:
         summary = " ".join(f"{source.name} {notice}" for notice in dict.fromkeys(notices))
         self.notices += [summary] if summary else []
         name = self._cluster(cluster)
-        self._wait()
+        self._writer.finish()
         with self.store.write() as db:
             sources.set_notice(db, name, "files", source.name, self.now, summary)
 
@@ -115,8 +115,7 @@ class _Import:
                     parser.notices = []
                     if recognised:
                         name = self._cluster((None if self.forced else piece.cluster) or cluster)
-                        self._wait()
-                        self._writing = self._writer.submit(read.write, name, batch)
+                        self._writer.add(read, name, batch)
                 self.progress(raw.tell() - done)
                 done = raw.tell()
         if guessed:
@@ -137,15 +136,10 @@ class _Import:
                 self.clusters[text] = clusters.ensure(db, text)
         return self.clusters[text]
 
-    def _wait(self) -> None:
-        writing, self._writing = self._writing, None
-        if writing:
-            writing.result()
-
     def _close(self, key: str) -> None:
         read, _, stack = self._reads.pop(key)
         with stack:
-            self._wait()
+            self._writer.finish()
             self.stored += read.stored
         with self.store.write() as db:
             for (cluster, source), span in read.spans.items():

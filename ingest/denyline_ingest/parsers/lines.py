@@ -14,6 +14,7 @@ from denyline_ingest.parsers import (
     pasted_yaml,
     prefixes,
     scratch,
+    sieve,
 )
 from denyline_ingest.parsers.records import SCHEMA, AppError, Found, Line, frame_of
 from denyline_queries.batches import Batch, Table
@@ -31,11 +32,13 @@ _PASTE_MARKS = (pasted_json.MARKED, pasted_lines.MARKED, pasted_yaml.MARKED)
 class Parser:
     """Parses the batches of one read, numbering its lines and lending times from one batch to the next."""
 
-    def __init__(self, now: datetime, *, keep_audit: pl.Expr | None = None) -> None:
+    def __init__(self, now: datetime, *, keep_audit: pl.Expr | None = None, only_pods: bool = False) -> None:
+        """With `only_pods`, a line that looks like an audit event or like AWS's answer is just what a pod printed."""
         self.now = now
         self.guessed = 0
         self.notices: list[str] = []
         self._keep_audit = keep_audit
+        self._only_pods = only_pods
         self._numbered = 0
         self._last_time: object = None
         self._rows: dict[Table, list[pl.DataFrame]] = defaultdict(list)
@@ -45,7 +48,9 @@ class Parser:
         self._rows, self._batch = defaultdict(list), Batch()
         if found is not None:
             self._take([(0, found)], 0)
-        if lines is not None:
+        if lines is not None and self._only_pods:
+            self._add_errors(app_logs.find_errors(lines.with_row_index("row"), self.now))
+        elif lines is not None:
             self._sort(lines.with_row_index("row"), 0)
         rows = self._with_times({table: pl.concat(parts, how="diagonal") for table, parts in self._rows.items()})
         if (requests := rows.get("audit_requests")) is not None:
@@ -62,7 +67,9 @@ class Parser:
         return self._batch
 
     def _sort(self, lines: pl.DataFrame, depth: int) -> None:
-        lines = prefixes.strip(lines).with_columns(_line.str.strip_chars_end())
+        sifted = sieve.sift(lines)
+        nothing_dropped = sifted.height == lines.height
+        lines = prefixes.strip(sifted).with_columns(_line.str.strip_chars_end())
         self._batch.passed_over += lines.select(_OTHER_LOG.sum()).item()
         lines = lines.filter(~_OTHER_LOG)
         whole = _kinds_of_whole_lines(lines)
@@ -75,7 +82,7 @@ class Parser:
         if depth < MAX_NESTING and any(rest["line"].str.contains(mark).any() for mark in _PASTE_MARKS):
             rest = self._recover(rest, depth)
         mostly_log = len(whole) > 2 * whole.null_count() - 2 * (lines["line"] == "").sum() and whole.count() > 0
-        self._sort_the_rest(rest.filter(_line != ""), mostly_log=mostly_log)
+        self._sort_the_rest(rest.filter(_line != ""), mostly_log=mostly_log and nothing_dropped)
 
     def _recover(self, lines: pl.DataFrame, depth: int) -> pl.DataFrame:
         """Take what we know out of free text, and return what is left."""

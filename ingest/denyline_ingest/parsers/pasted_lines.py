@@ -8,12 +8,13 @@ from typing import NamedTuple
 from denyline_ingest.parsers import authenticator, logfmt
 
 MARKED = (
-    r"access\s*(?:denied|granted)\W{0,7}\s|STS response|path=/authenticate|\bmsg=\W{1,7}access\b|" + authenticator.NOTES
+    r'access\s*(?:denied|granted)\\*["”&]|STS response|path=/authenticate|\bmsg=\W{1,7}access\b|' + authenticator.NOTES
 )
 
 _START = re.compile(
     r'(?:time=(?P<time>"[^"\n]{0,40}"|[^\s"]{1,40})\s+)?(?:level=(?P<level>\w{1,10})\s+)?'
-    rf'msg="(?P<msg>access\s+(?:denied|granted)[^"\n]{{0,40}}|STS\s+response|(?:{authenticator.NOTES})(?:[^"\\\n]|\\.){{0,2000}})"'
+    rf'msg="(?P<msg>access\s+(?:denied|granted)(?: because ARN[^"\n]{{0,20}})?\s{{0,9}}|STS\s+response'
+    rf'|(?:{authenticator.NOTES})(?:[^"\\\n]|\\.){{0,2000}})"'
 )
 _KEYS = "accesskeyid|accountid|arn|client|error|groups|method|path|session|stsendpoint|sts|uid|userid|username"
 # A quoted value may be wrapped, but never into the next event. Without its closing quote it ends with the line.
@@ -84,16 +85,23 @@ def _events(text: str) -> Iterator[Recovered]:
             keys.add(field["key"])
         first = line_number + text.count("\n", counted, start.start())
         line_number, counted = first + text.count("\n", start.start(), position), position
-        # Other programs log "access denied" too, and a query or a pattern summary is no event.
-        own = keys & {"arn", "client"} or logfmt.fields(" ".join(words)).get("error", "").startswith(
-            ("sts ", "input token", "mapper ")
-        )
+        own = _is_authenticators(logfmt.fields(" ".join(words)))
         cut_short = (
             start["time"] and start["level"] and not keys and text[position : position + 1] in ("", "\n", "…", ".")
         )
         if own or cut_short or "is not mapped" in words[-1] or re.match(authenticator.NOTES, start["msg"]):
             labelled = text[max(0, start.start() - 40) : start.start()].rstrip().endswith("@message")
             yield Recovered(first, line_number, " ".join(words), labelled)
+
+
+def _is_authenticators(fields: dict[str, str]) -> bool:
+    """Other programs log "access denied" too, and a query or a pattern summary is no event."""
+    path, client = fields.get("path", "").rstrip(".…,;)`"), fields.get("client")
+    if not ("/authenticate".startswith(path) or path.startswith("/authenticate")):
+        return False
+    # The API server calls from the same machine. Any other address is a redaction, or another program's client.
+    by_client = client is not None and (len(path) > 1 or not re.match(r"(?!127\.)\d+\.\d", client))
+    return by_client or "arn" in fields or fields.get("error", "").startswith(("sts ", "input token", "mapper "))
 
 
 def _one_line(value: str) -> str:

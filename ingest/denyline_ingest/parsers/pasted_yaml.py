@@ -9,7 +9,10 @@ from denyline_core import manifest
 from denyline_core.errors import BadInputError
 from denyline_core.facts import AwsAuthCopy, Fact, Pod
 
-MARKED = r'(?:role|user)(?:arn|ARN|Arn)"?\s*:\s*"?arn|map(?:Roles|Users):|name: aws-auth|AWS_ROLE_ARN|Service Account:'
+MARKED = (
+    r'(?:role|user)(?:arn|ARN|Arn)"?\s*:\s*"?arn|map(?:Roles|Users):|name: aws-auth'
+    r"|AWS_ROLE_ARN|Service Account:|serviceAccountName:"
+)
 
 _SECTION = re.compile(r"(\s*)(mapRoles|mapUsers|mapAccounts):\s*(?:\|[-+]?\d?)?\s*$")
 _ROW = re.compile(r'(?i)(\s*)-\s+"?(?:groups|rolearn|userarn|username)"?\s*:')

@@ -1,0 +1,44 @@
+"""Dropping the bulk of a pod's log before any parser looks at it."""
+
+import polars as pl
+
+from denyline_ingest.parsers import app_logs, audit, authenticator, pasted_json, pasted_yaml
+from denyline_ingest.parsers.nearby import GOES_ON, fitting, having, within_reach
+
+# All of most pastes, and enough of a longer file to show what kind it is.
+ALWAYS_KEPT = 200
+# In records. A pod's description has about twenty.
+PASTE_REACH = 30
+
+_STREAM = f"(?:{authenticator.STREAM}|{audit.STREAM})"
+# Every event, document and manifest that can bear on a verdict holds one of these. An envelope needs none, since
+# what it carries shows through. They are few, and begin unlike common words, because every byte is tried against them.
+_WORDS = (
+    "arn:aws", "auditID", "eventSource", "awslogs", "involvedObject", "createdAt", "LaunchTime", "Activities",
+    "sts:AssumeRole", "aws-auth", "Account:", "AccountName", "configmap", "config map",
+    "/authenticate", "access denied", "access granted", authenticator.STREAM, "apiserver-audit",
+    *app_logs.MARKERS,
+)  # fmt: skip
+_OURS = (
+    rf"{GOES_ON}|\s{_STREAM}|{pasted_json.MARKED}|{pasted_yaml.MARKED}|{authenticator.NOTES}"
+    r"|path=/authenticate|STS response|msg=\W{1,7}access (?:denied|granted)(?:.*\b(?:arn|client)=|\W*$)"
+)
+
+
+def sift(lines: pl.DataFrame) -> pl.DataFrame:
+    """The lines that may hold an AWS error, an event or a pasted document. A control-plane log stays whole."""
+    if lines.height <= ALWAYS_KEPT:
+        return lines
+    sample = lines.sample(ALWAYS_KEPT, seed=0)
+    if _ours(sample, having(sample["line"], _WORDS)).sum() > ALWAYS_KEPT / 10:
+        return lines
+    text = lines["line"]
+    has_word = having(text, _WORDS)
+    near_ours = within_reach(text, _ours(lines, has_word), PASTE_REACH)
+    near_errors = within_reach(text, fitting(text, app_logs.MARKED, among=has_word), app_logs.REACH)
+    return lines.filter((pl.int_range(pl.len()) < ALWAYS_KEPT) | near_ours | near_errors)
+
+
+def _ours(lines: pl.DataFrame, has_word: pl.Series) -> pl.Series:
+    by_stream = lines["stream"].str.contains(f"^{_STREAM}").fill_null(False)
+    return by_stream | fitting(lines["line"], _OURS, among=has_word)

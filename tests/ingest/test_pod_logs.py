@@ -1,0 +1,205 @@
+import json
+
+import pytest
+
+from denyline_core.times import SECOND
+from denyline_ingest.parsers import sdk_errors
+from denyline_ingest.parsers.lines import Parser
+from denyline_ingest.parsers.records import Line, frame_of
+from tests.cast import NOON, at
+from tests.harness import commands_of, explain, only_incident
+
+_DENIED = "User: arn:aws:sts::111122223333:assumed-role/worker/1 is not authorized to perform: s3:GetObject"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            f"botocore.exceptions.ClientError: An error occurred (AccessDenied) when calling the GetObject operation: {_DENIED}",
+            "aws-permission-missing",
+        ),
+        (
+            f"2026-03-10 12:00:00,123 ERROR S3Exception: {_DENIED} (Service: S3, Status Code: 403)\n\tat a.b.C(C.java:1)",
+            "aws-permission-missing",
+        ),
+        (
+            "SdkClientException: Unable to execute HTTP request\n\tat a.b.C(C.java:1)\nCaused by: UnknownHostException: sts.eu-west-1.amazonaws.com",
+            "aws-endpoint-unreachable",
+        ),
+        (
+            "CredentialsProviderError: Could not load credentials from any providers\n    at async run (/app/index.js:1:1)",
+            "pod-has-no-role",
+        ),
+        (
+            "E0310 12:00:00.000001 1 main.go:1] WebIdentityErr: failed\ncaused by: InvalidIdentityToken: No OpenIDConnect provider found",
+            "oidc-provider-invalid",
+        ),
+        (
+            '[pod/a-1/a] 2026-03-10T12:00:00.1Z 12:00\tERROR\tsync\t{"error": "operation error S3: GetObject, api error AccessDenied: no"}',
+            "aws-permission-missing",
+        ),
+        (
+            json.dumps(
+                {
+                    "kind": "List",
+                    "items": [{"kind": "Event", "involvedObject": {"name": "a", "namespace": "b"}, "message": _DENIED}],
+                }
+            ),
+            "aws-permission-missing",
+        ),
+    ],
+    ids=["botocore", "Java", "Java over lines", "JavaScript", "klog", "console", "a Kubernetes event"],
+)
+def test_each_sdks_error_counts_once(text, cause):
+    incident = only_incident(text)
+    assert (incident.cause, incident.denials) == (cause, 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ValueError: Unsupported host '169.254.170.23'",
+        "169.254.170.23 is not a valid container metadata service hostname",
+    ],
+)
+def test_an_sdk_that_is_too_old_is_known_in_other_languages(text):
+    assert only_incident(text).cause == "pod-identity-sdk-too-old"
+
+
+def test_ordinary_application_errors_make_no_incident(log):
+    for text in (
+        "ERROR 1045: Access denied for user 'shop'@'10.0.0.1'",
+        'level=error msg="access denied" user=guest',
+        "release 1.2 failed: please retry: Unauthorized",
+        "kubelet: failed to pull image: 401 Unauthorized",
+        "dial tcp 10.0.0.9:5432: i/o timeout",
+        "403 AccessDenied: you are not authorized to view this order",
+        "level=info msg=using https://sts.eu-west-1.amazonaws.com",
+        'Post "https://sqs.eu-west-1.amazonaws.com/": context deadline exceeded',
+        'time="2026-03-10T12:01:00Z" level=warning msg="access denied for a guest"',
+        'time="2026-03-10T12:01:00Z" level=warning msg="access denied" client=10.1.2.3 method=GET path=/admin',
+        'level=warning msg="access denied" client=10.1.2.3',
+        'INFO "GET /find?text=NoCredentialProviders HTTP/1.1" 200',
+        "ERROR User: 17 is not authorized to perform: cart:empty",
+        "WebIdentityErr: failed to retrieve credentials caused by: Throttling: Rate exceeded",
+    ):
+        log.pod(at(1), "shop", "web", text)
+    assert explain(log).incidents == []
+    assert explain("\n".join(json.loads(line)["log"] for _, line in log.pods)).incidents == []
+
+
+_TRUST = "Not authorized to perform sts:AssumeRoleWithWebIdentity"
+_ASSUME = "User: arn:aws:sts::{}:assumed-role/dns/1 is not authorized to perform: sts:AssumeRole on resource: arn:aws:iam::{}:role/dns"
+_TRACEBACK = 'Traceback (most recent call last):\n  File "job.py", line 3, in run\n    fetch()\n'
+SPREAD = {
+    "Go v1": f"2026/03/10 12:00:00 WebIdentityErr: failed to retrieve credentials\ncaused by: AccessDenied: {_TRUST}\n\tstatus code: 403",
+    "a klog block": f'E0310 12:00:00.000001 1 a.go:1] "sync" err=<\n\tWebIdentityErr: failed\n\tcaused by: AccessDenied: {_TRUST}\n >',
+    "Java, said twice": f"2026-03-10 12:00:00 ERROR upload: {_TRUST}\nsts.model.StsException: {_TRUST}\n\tat a.B(B.java:1)",
+    "Java, under a long trace": "java.lang.IllegalStateException: no client\n" + "\tat a.B(B.java:1)\n" * 300 + f"Caused by: StsException: {_TRUST}",
+    "chained Python": f"{_TRACEBACK}botocore.exceptions.ClientError: {_TRUST}\n\nDuring handling of the above exception, another exception occurred:\n\n{_TRACEBACK}RuntimeError: {_TRUST}",
+    "pretty JSON": json.dumps({"level": "error", "msg": _TRUST, "error": _TRUST}, indent=2),
+    "XML": f"<ErrorResponse>\n  <Code>AccessDenied</Code>\n  <Message>{_TRUST}</Message>\n</ErrorResponse>",
+    "console, with spaces for tabs": f"2026-03-10T12:00:00.001Z    ERROR   controller  {_TRUST}",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", SPREAD)
+def test_an_error_over_lines_counts_once_each_time_it_is_logged(form):
+    incident = only_incident(f"{SPREAD[form]}\n" * 3)
+    assert (incident.cause, incident.denials) == ("irsa-trust-mismatch", 3)
+
+
+@pytest.mark.parametrize("form", ["Go v1", "Java, said twice", "Java, under a long trace", "chained Python"])
+def test_and_so_it_does_when_fluent_bit_mixes_its_lines_with_another_pods(form, log):
+    for minute in (1, 2, 3):
+        for line in SPREAD[form].split("\n"):
+            log.pod(at(minute), "shop", "web", line)
+            log.pod(at(minute), "shop", "cart", line)
+    found = {(i.cause, p.name, p.denials) for i in explain(log).incidents for p in i.principals}
+    assert found == {("irsa-trust-mismatch", f"pod shop/{name}", 3) for name in ("web", "cart")}
+
+
+@pytest.mark.parametrize("form", ["Go v1", "a klog block", "Java, under a long trace"])
+def test_the_lines_that_a_pull_is_sent_give_the_same_errors_as_all_lines(form, log):
+    for second in (0, 1, 60):
+        for line in SPREAD[form].split("\n"):
+            log.pod(NOON + second * SECOND, "shop", "web", line)
+    lines = [Line(line) for _, line in log.pods]
+    sent = [line for line in lines if any(marker in line.line for marker in sdk_errors.MARKERS)]
+    ((_, whole),), ((_, pulled),) = (Parser(NOON).parse(frame_of(part)).frames for part in (lines, sent))
+    assert len(sent) < len(lines)
+    assert whole.height == 3
+    assert pulled["ts", "digest"].equals(whole["ts", "digest"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"2026-03-10 12:00:00 ERROR charging card 4111\nStsException: {_TRUST}\n\tat a.B(B.java:4111)",
+        f"2026-03-10 12:00:00 ERROR charging card 4111\n{_TRACEBACK}botocore.exceptions.ClientError: {_TRUST}",
+        f'time="2026-03-10T12:00:00Z" level=error card=4111 error="{_TRUST}"\n\tstatus code: 403',
+        json.dumps({"time": "2026-03-10T12:00:00Z", "card": 4111, "error": _TRUST}, indent=2),
+        f"2026/03/10 11:59:00 card 4111\n2026/03/10 12:00:00 {_TRUST}\n2026/03/10 12:00:00 card 4111",
+    ],
+    ids=["Java", "Python", "logfmt", "pretty JSON", "Go's log"],
+)
+def test_only_the_error_and_its_time_are_kept(text):
+    ((_, errors),) = Parser(at(99)).parse(frame_of([Line(line) for line in text.split("\n")])).frames
+    assert errors["ts"].to_list() == [NOON.replace(tzinfo=None)]
+    assert "4111" not in errors["message"].item()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "confidence"),
+    [
+        (_ASSUME.format(111122223333, 111122223333).replace(" is not", "\nis not").replace("resource: ", "resource:\n"), "role-assumes-itself", "confirmed"),
+        (json.dumps({"level": 50, "error": {"inner": {"message": _ASSUME.format(1, 1)}, "code": "AccessDenied"}}), "role-assumes-itself", "confirmed"),
+        (_ASSUME.format(111122223333, "11xxxxx"), "role-assumes-itself", "likely"),
+        (_ASSUME.format(111122223333, "44xxxxx"), "aws-permission-missing", "confirmed"),
+        (_ASSUME.format("xxxx", "yyyy"), "aws-permission-missing", "confirmed"),
+        (_DENIED.replace("worker/1", "nodes/i-0xxxxxx"), "pod-has-no-role", "confirmed"),
+        (_DENIED.replace("worker/1", "worker/i-am-a-job"), "aws-permission-missing", "confirmed"),
+        (_DENIED.replace("worker/1", "nodes/i-0123abcd").replace("s3:GetObject", "eks-auth:AssumeRoleForPodIdentity"), "aws-permission-missing", "confirmed"),
+        ('level=error msg=\\"' + _DENIED + '\\"', "aws-permission-missing", "confirmed"),
+        ("Warning  Failed  1m  aws-node  failed to call ec2:CreateTags due to missing permissions", "aws-permission-missing", "likely"),
+        ("is not authorized to perform: sqs:SendMessage\nbecause no VPC endpoint policy allows it", "aws-explicit-deny", "confirmed"),
+        ('Post "https://sts.eu-west-1.amazonaws.com/": dial tcp: lookup sts.eu-west-1.amazonaws.com on 169.254.20.10:53: no such host', "aws-endpoint-unreachable", "confirmed"),
+        ("operation error EKS Auth: AssumeRoleForPodIdentity, dial tcp 10.0.0.1:443: i/o timeout", "aws-endpoint-unreachable", "confirmed"),
+        ("(URI did not refer to the loopback interface): http://169.254.170.23/v1/credentials", "pod-identity-sdk-too-old", "confirmed"),
+        ("WebIdentityErr: unable to read file at /var/run/token\ncaused by: permission denied", "unexplained", "unknown"),
+    ],
+)  # fmt: skip
+def test_an_error_as_people_paste_it(text, cause, confidence):
+    incident = only_incident(text)
+    assert (incident.cause, incident.confidence, incident.denials) == (cause, confidence, 1)
+
+
+def test_an_sdk_that_turned_the_agent_down_as_it_started_explains_that_pods_later_errors(log):
+    log.pod(at(1), "shop", "web", 'Ignoring, invalid endpoint host, "169.254.170.23", only loopback hosts are allowed.')
+    for name in ("web", "cart"):
+        log.pod(at(5), "shop", name, "NoCredentialProviders: no valid providers in chain")
+    found = {(i.cause, p.name, p.denials) for i in explain(log).incidents for p in i.principals}
+    assert found == {("pod-identity-sdk-too-old", "pod shop/web", 2), ("pod-has-no-role", "pod shop/cart", 1)}
+
+
+@pytest.mark.parametrize(
+    ("text", "advice", "never"),
+    [
+        ("operation error S3: ListObjectsV2, api error AccessDenied: no", '"Action": "s3:ListBucket"', "ListObjects"),
+        ("UnauthorizedOperation: You are not allowed. Encoded authorization failure message: x", "decode-authorization-message", '"Action"'),
+        (_DENIED.replace("sts::111122223333:assumed-role/worker/1", "iam::1:user/batch"), "--user-name batch", "--role-name"),
+        (f"{_DENIED} because no VPC endpoint policy allows it", "describe-vpc-endpoints", "simulate"),
+        ("InvalidIdentityToken: the certificate doesn't match configured thumbprint", "get-open-id", "create-open-id"),
+        (f"No OpenIDConnect provider found for https://oidc.eks.eu-west-1.amazonaws.com/id/{'A' * 32}", f"/id/{'A' * 32}", "ISSUER_URL"),
+        ("No OpenIDConnect provider found for https://oidc.eks.eu-west-1.amazonaws.com/id/<cut>", "ISSUER_URL", "https://"),
+        ("No OpenIDConnect provider found for https://oidc.stranger.example/id/1", "ISSUER_URL", "stranger"),
+        (f"route53 challenge solver: {_ASSUME.format(1, 1)}", "clusterissuers", "deployment"),
+        ("Unable to load AWS credentials from any provider: the aws-java-sdk-sts module must be on the class path", "STS module", "update-"),
+    ],
+)  # fmt: skip
+def test_the_fix_suits_the_error(text, advice, never):
+    incident = only_incident(text)
+    fix = " ".join(step.summary for step in incident.fix) + commands_of(incident)
+    assert advice in fix
+    assert never not in fix
