@@ -203,3 +203,23 @@ def test_the_fix_suits_the_error(text, advice, never):
     fix = " ".join(step.summary for step in incident.fix) + commands_of(incident)
     assert advice in fix
     assert never not in fix
+
+
+_WHERE = {"time": "2026-03-10T12:00:00Z", "kubernetes": {"pod_name": "web-0", "namespace_name": "shop"}}
+WRAPPED = {
+    "Fluent Bit": (json.dumps({"log": f"{_TRUST}\n"} | _WHERE), "pod shop/web"),
+    "parsed by Fluent Bit": (json.dumps({"log_processed": {"error": _TRUST}} | _WHERE), "pod shop/web"),
+    "merged by Fluent Bit": (json.dumps({"log": {"level": "error"}, "error": _TRUST} | _WHERE), "pod shop/web"),
+    "kubectl": (f"[pod/web-0/web] 2026-03-10T13:00:00.000000000+01:00 {_TRUST}", "pod web"),
+    "containerd": (f"2026-03-10T12:00:00.000000000Z stderr F {_TRUST}", None),
+    "Docker": (json.dumps({"log": f"{_TRUST}\n", "stream": "stderr", "time": "2026-03-10T12:00:00Z"}), None),
+    "a logger named log": (json.dumps({"log": "sync", "error": _TRUST, "ts": NOON.timestamp()}), None),
+}
+
+
+@pytest.mark.parametrize("form", WRAPPED)
+def test_a_wrapper_gives_the_pod_and_the_time(form):
+    text, pod = WRAPPED[form]
+    incident = only_incident(text)
+    assert (incident.cause, incident.first_seen) == ("irsa-trust-mismatch", NOON)
+    assert [principal.name for principal in incident.principals] == ([pod] if pod else [])

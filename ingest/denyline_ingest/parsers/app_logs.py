@@ -1,16 +1,20 @@
 """Finding AWS errors in the logs of pods and tools. Only the error is kept, never the rest of a log."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
+from typing import Any
 
 import polars as pl
 
 from denyline_core.documents import text
-from denyline_ingest.parsers import logfmt, pod_entries, sdk_errors, tool_errors
+from denyline_ingest.parsers import logfmt, pod_entries, pod_wrappers, sdk_errors, tool_errors
 from denyline_ingest.parsers.nearby import fitting, having, within_reach
 from denyline_ingest.parsers.pod_entries import TIME, Entry, PodLine
 from denyline_ingest.parsers.records import AppError, moment
+from denyline_ingest.parsers.sdk_errors import Meaning
 
 MAX_MESSAGE = 1500
 # In records: an error's lines may be wrapped, or lie between those of other pods.
@@ -29,6 +33,7 @@ _REQUEST_ID = re.compile(r"(?i)request ?id: ([0-9a-f]{8}-[0-9a-f-]{27})")
 _WRITTEN_TIME = re.compile(rf"\W{{0,8}}(?:\w{{1,9}}\W{{1,3}})?({TIME})")
 _KLOG_TIME = re.compile(r"\b[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d\.\d+)")
 _LOGFMT = re.compile(rf'\s*(?=time=|ts=|level=)(?:[\w.-]++=(?:{logfmt.QUOTED}|[^ "]*+)(?: +|$))++')
+_DECODER = json.JSONDecoder(strict=False)
 _TIME_KEYS = ("time", "ts", "timestamp", "@timestamp", "message_time")
 
 
@@ -37,7 +42,7 @@ def find_errors(lines: pl.DataFrame, now: datetime) -> list[tuple[int, str | Non
     marked = fitting(lines["line"], MARKED, among=having(lines["line"], MARKERS))
     near = lines.with_columns(marked=marked).filter(within_reach(lines["line"], marked, REACH))
     found = []
-    for entry in pod_entries.entries(near):
+    for entry in pod_entries.entries(pod_wrappers.unwrap(near)) if near.height else ():
         if error := _error(entry, now):
             first = next(line for line in entry.lines if line.marked)
             found.append((first.row, first.id, error))
@@ -47,9 +52,8 @@ def find_errors(lines: pl.DataFrame, now: datetime) -> list[tuple[int, str | Non
 def _error(entry: Entry, now: datetime) -> AppError | None:
     lines = entry.lines
     said, written = _message(lines)
-    meaning = tool_errors.classify(said)
-    source = "tool" if meaning else "pod"
-    if not (meaning := meaning or sdk_errors.classify(said)):
+    source, meaning = _classify(_REQUEST_ID.sub("request id:", said))
+    if meaning is None:
         return None
     # A pull is sent only the marked lines, and must find the identity and the time that a file of all lines gives.
     marked = [line for line in lines if line.marked]
@@ -60,7 +64,7 @@ def _error(entry: Entry, now: datetime) -> AppError | None:
     request_ids = _REQUEST_ID.findall(said)
     return AppError(
         identity=f"{at} {core}" if at else f"{written} {said}",
-        ts=at or written or _time_before(entry.heading.text) or _klog_time(entry.heading.text, now),
+        ts=at or written or _time_before(entry.heading.line) or _klog_time(entry.heading.line, now),
         source=source,
         message=said[start : start + MAX_MESSAGE],
         namespace=lines[0].namespace if source == "pod" else "",
@@ -70,11 +74,17 @@ def _error(entry: Entry, now: datetime) -> AppError | None:
     )
 
 
+@lru_cache(maxsize=256)
+def _classify(said: str) -> tuple[str, Meaning | None]:
+    """A pod that is refused says the same thing over and over."""
+    return ("tool", printed) if (printed := tool_errors.classify(said)) else ("pod", sdk_errors.classify(said))
+
+
 def _message(lines: Sequence[PodLine]) -> tuple[str, datetime | None]:
     """The fields of an entry that hold the error, on one line, and the time that the entry gives."""
-    whole = "\n".join(line.text for line in lines)
+    whole = "\n".join(part.line for part in lines)
     head, brace, tail = whole.partition("{")
-    record, rest = pod_entries.leading_json(brace + tail)
+    record, rest = _leading_json(brace + tail)
     first, _, others = whole.partition("\n")
     if record is None and _LOGFMT.fullmatch(first):
         head, record, rest = "", dict(logfmt.fields(first)), others
@@ -87,6 +97,15 @@ def _message(lines: Sequence[PodLine]) -> tuple[str, datetime | None]:
     if record is None:
         said = logfmt.unescape(whole)
     return " ".join(said.replace("│", " ").split()), at
+
+
+def _leading_json(said: str) -> tuple[dict[str, Any] | None, str]:
+    """The object that the text begins with, if any, and what follows it."""
+    try:
+        value, end = _DECODER.raw_decode(said) if said else (None, 0)
+    except (ValueError, RecursionError):
+        return None, said
+    return value, said[end:]
 
 
 def _time_before(line: str) -> datetime | None:

@@ -101,17 +101,19 @@ class Parser:
         return lines.with_columns(pl.Series("line", texts, pl.String))
 
     def _take(self, documents: list[tuple[int, Found]], depth: int) -> None:
-        lines: list[tuple[int, Line]] = []
+        lines: list[Line] = []
+        rows: list[int] = []
         for row, found in documents:
             self._batch.facts += found.facts
             self._batch.trail += found.trail
             self._batch.passed_over += found.passed_over
             self.notices += found.notices
-            lines += [(row, line._replace(line=line.line.strip("\r\n"))) for line in found.lines]
+            lines += found.lines
+            rows += [row] * len(found.lines)
         self._add_errors([(row, error.identity, error) for row, found in documents for error in found.errors])
         if lines:
-            rows = pl.Series("row", [row for row, _ in lines], pl.UInt32)
-            self._sort(frame_of([line for _, line in lines]).with_columns(rows), depth)
+            frame = frame_of(lines).with_columns(_line.str.strip_chars("\r\n"), pl.Series("row", rows, pl.UInt32))
+            self._sort(frame, depth)
 
     def _sort_the_rest(self, lines: pl.DataFrame, *, mostly_log: bool) -> None:
         """Among log lines, what does not parse is kept and counted. Prose and the lines of pods are not."""

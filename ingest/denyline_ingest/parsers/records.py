@@ -61,7 +61,8 @@ class Found:
 
 
 def frame_of(lines: Sequence[Line]) -> pl.DataFrame:
-    return pl.DataFrame([tuple(map(naive, line)) for line in lines], schema=SCHEMA, orient="row")
+    columns = {name: [naive(line[index]) for line in lines] for index, name in enumerate(SCHEMA)}
+    return pl.DataFrame(columns, schema=SCHEMA)
 
 
 def bare(lines: pl.Series, stream: str | None = None) -> pl.DataFrame:
