@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from denyline_core import arn, reasons
+from denyline_core import arn, pods, reasons
 from denyline_core.aws_auth import AwsAuth
 from denyline_core.blame import Blame, iam, identity, mapping, rbac
 from denyline_core.blame.identity import IdentityBlames
 from denyline_core.changes import Change
 from denyline_core.episodes import Episode, Grants, LoadFault
-from denyline_core.facts import Pod, PodIdentity, Role, TrustPolicy
+from denyline_core.facts import Pod, PodIdentity, Role, ServiceAccount, TrustPolicy
 from denyline_core.fixes import Toolbox
 from denyline_core.history import History
 from denyline_core.resolve import Resolution
@@ -67,10 +67,16 @@ class Case:
     # As it stood at the refusal, and as it stands now.
     trust_policy: dict[str, Any] | None = None
     trust_policy_now: dict[str, Any] | None = None
+    undecided_edit: Change | None = None
 
     @property
     def who(self) -> str:
         return arn.short(self.episode.principal)
+
+    @property
+    def workload(self) -> str:
+        """The Deployment or the like that the refused pod belongs to."""
+        return pods.workload_of(self.episode.name or (self.pod.name if self.pod else ""))
 
     @property
     def before(self) -> Resolution:
@@ -167,20 +173,16 @@ def _failed_rollout(case: Case, context: Context) -> Case:
 
 def _workload(case: Case, history: History) -> Case:
     episode = case.episode
-    pods = history.latest(Pod)
-    pod = next((pod for pod in pods if _is_same_workload(pod, episode)), None)
+    pod = pods.described(episode, history.latest(Pod), history.latest(ServiceAccount))
     role = episode.role or (pod.role if pod else "")
     roles, pasted = history.latest(Role), history.latest(TrustPolicy)
     if not role and len(roles) == 1 and not episode.pulled and "Federated" in str(roles[0].trust):
         role = roles[0].arn
     issuer = episode.provider.partition("oidc-provider/")[2] or (history.settings.issuer if history.settings else "")
-    subject = episode.username
-    if not subject and pod and pod.service_account and pod.namespace:
-        subject = f"system:serviceaccount:{pod.namespace}:{pod.service_account}"
-    place = arn.parse(role or episode.provider or history.site.arn)
-    web_identity = WebIdentity(
-        place.account, issuer.removeprefix("https://"), episode.audience, subject, place.partition or "aws"
-    )
+    subject = episode.username or (pods.subject_of(pod) if pod else "")
+    # The role may be in another account than the cluster.
+    account, partition = arn.parse(role or episode.provider).account, arn.parse(role or history.site.arn).partition
+    web_identity = WebIdentity(account, issuer.removeprefix("https://"), episode.audience, subject, partition or "aws")
     blame = iam.trust_change(episode, history, role, web_identity) if episode.reason == "irsa-trust-mismatch" else None
     policy_now = iam.newest_trust_policy(history, role) or (pasted[0].document if pasted else None)
     associations = history.latest(PodIdentity)
@@ -193,14 +195,6 @@ def _workload(case: Case, history: History) -> Case:
         web_identity=web_identity,
         trust_policy=blame.change.document if blame else policy_now,
         trust_policy_now=policy_now,
+        undecided_edit=None if blame else iam.undecided_trust_edit(episode, history, role, web_identity),
         association=next(own, None),
     )
-
-
-def _is_same_workload(pod: Pod, episode: Episode) -> bool:
-    if episode.username:
-        return episode.username == f"system:serviceaccount:{pod.namespace}:{pod.service_account}"
-    if episode.namespace and pod.namespace and episode.namespace != pod.namespace:
-        return False
-    # Plain `kubectl logs` names no pod, so a description that comes with it is taken to be of that pod.
-    return not episode.name or pod.name.rsplit("-", 2)[0] == episode.name.rsplit("-", 2)[0]

@@ -122,6 +122,16 @@ class Pod:
 
 
 @dataclass(frozen=True)
+class ServiceAccount:
+    """One that is annotated with a role."""
+
+    name: str
+    namespace: str
+    role: str
+    kind: Literal["service-account"] = "service-account"
+
+
+@dataclass(frozen=True)
 class PodIdentity:
     namespace: str
     service_account: str
@@ -157,6 +167,7 @@ Fact = Annotated[
     | Role
     | Launch
     | Pod
+    | ServiceAccount
     | PodIdentity
     | TrustPolicy
     | AwsAuthCopy,
@@ -182,7 +193,7 @@ def subject_of(fact: Fact) -> str:
             return arn.identity(principal)
         case Launch():
             return f"{fact.instance}/{'ec2' if fact.profile else 'scaling'}"
-        case Pod():
+        case Pod() | ServiceAccount():
             return f"{fact.namespace}/{fact.name}"
         case PodIdentity():
             return f"{fact.namespace}/{fact.service_account}"

@@ -40,7 +40,7 @@ class Step:
 
 
 class Shell(str):
-    """A word that the shell is meant to expand. Never made from log text."""
+    """A word that the shell is meant to expand. Log text enters it only through `shell`."""
 
     __slots__ = ()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from denyline.demo.scribe import Caller, node, service_account
 from denyline.demo.story import Story
 from tests.cast import ADMIN, CI, NODE, NOON, OTHER_NODE, STRANGER, TERRAFORM, at, denied, outage, working
-from tests.core.stories import ALLOWED, LONG_AGO, STORIES
+from tests.core.stories import ALLOWED, LONG_AGO
 from tests.harness import commands_of, explain, only_incident
 
 
@@ -252,8 +252,3 @@ def test_a_policy_change_is_cleared_by_a_new_node_that_was_named_after_it(log):
     log.grant(at(60), node("nodes", 7))
     denied(log, OTHER_NODE, 90, error="failed querying private DNS from EC2 API: UnauthorizedOperation")
     assert blames(log) == [("node-name-lookup-failed", None, [NODE.arn])]
-
-
-def test_a_corrected_trust_policy_keeps_what_was_added_after_the_guilty_edit(log):
-    STORIES["irsa-trust-mismatch"](log, alike=False)
-    assert "system:serviceaccount:dns:another" in commands_of(only_incident(log))

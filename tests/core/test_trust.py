@@ -1,11 +1,15 @@
 import json
-import shlex
+import subprocess
+from dataclasses import replace
 
+import jmespath
 import pytest
+import yaml
 
 from denyline.demo.scribe import ACCOUNT, ISSUER, role
 from denyline_core.trust import WebIdentity, differences
-from tests.harness import only_incident
+from tests.cast import ADMIN, at
+from tests.harness import commands_of, only_incident
 
 POD = WebIdentity(ACCOUNT, ISSUER, "sts.amazonaws.com", "system:serviceaccount:dns:external-dns")
 
@@ -16,6 +20,23 @@ def policy(operator="StringEquals", issuer=ISSUER, **claims):
         "Statement": statement
         | {"Condition": {operator: {f"{issuer}:{claim}": value for claim, value in claims.items()}}}
     }
+
+
+WRONG = policy(sub="system:serviceaccount:default:external-dns")
+
+
+def both(first, second, effect="Allow"):
+    return {"Statement": [first["Statement"], second["Statement"] | {"Effect": effect}]}
+
+
+def after_the_fix(incident, live):
+    """Runs the fix's commands in a shell, in which `aws` only prints the query that it is given."""
+    stand_in = 'aws() { printf %s "$6"; }; '
+    for step in incident.fix:
+        if "update-assume-role-policy" in step.command:
+            query = subprocess.check_output(["sh", "-c", stand_in + step.command], text=True)
+            live = jmespath.search(query, {"Role": {"AssumeRolePolicyDocument": live}})
+    return live
 
 
 @pytest.mark.parametrize(
@@ -29,6 +50,24 @@ def policy(operator="StringEquals", issuer=ISSUER, **claims):
         (policy(aud="other"), "the audience differs"),
         (policy(issuer="oidc.eks.us-west-1.amazonaws.com/id/X", sub=POD.subject), "the issuer differs"),
         ({"Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole"}]}, "no statement allows"),
+        (policy(aud=POD.subject), "belongs under :sub"),
+        (policy("StringEqualsIgnoreCase", sub=POD.subject.upper()), None),
+        (policy("StringNotLike", sub="system:serviceaccount:dns:*"), "it excludes the subject"),
+        (policy("StringNotLike", sub="system:serviceaccount:shop:*"), None),
+        ({"Statement": replace(POD, account="444455556666").statement()}, "its provider is in account 444455556666"),
+        (both(policy(), policy("StringLike", sub="*:dns:*"), "Deny"), "a Deny statement"),
+        (both(policy(), policy("StringNotEquals", sub="system:serviceaccount:a:b"), "Deny"), "a Deny statement"),
+        (both(policy(), policy(sub="system:serviceaccount:a:b"), "Deny"), None),
+        (both(policy(issuer="oidc.other/id/1", sub=POD.subject), policy(sub=POD.subject[:-1])), "the subject differs"),
+        (
+            both(policy(sub="system:serviceaccount:a:b"), policy(issuer="oidc.other/id/1", sub=POD.subject)),
+            "the issuer",
+        ),
+        # Redactions and templates differ only where what is left of them does.
+        (policy(issuer=f"{ISSUER[:-32]}XXXXXXXX", sub=POD.subject), None),
+        (policy(issuer="oidc.eks.us-west-1.amazonaws.com/id/XXXXXXXX"), "the issuer differs"),
+        (policy(issuer="${local.issuer}", sub="system:serviceaccount:${var.namespace}:${var.name}"), None),
+        (policy(sub="system:serviceaccount:default:<name>"), "the subject differs"),
     ],
 )
 def test_the_one_part_that_differs_is_named(document, difference):
@@ -59,8 +98,7 @@ The trust policy is
     )
     assert [principal.name for principal in incident.principals] == [POD.subject]
     assert "the subject differs" in incident.summary
-    (update,) = [step.command for step in incident.fix if "update-assume-role-policy" in step.command]
-    assert differences(json.loads(shlex.split(update)[-1]), POD) == []
+    assert differences(after_the_fix(incident, WRONG), POD) == []
     assert "--aws-assume-role" in incident.fix[-1].summary
 
 
@@ -72,3 +110,88 @@ def test_karpenter_without_a_route_to_iam_lacks_no_permission(call, way_out):
     incident = only_incident(json.dumps({"level": "ERROR", "time": "2026-03-10T12:00:00Z", "error": error}))
     assert "no permission is missing" in incident.summary
     assert way_out in incident.fix[0].summary
+
+
+ERROR = 'time="2026-03-10T12:00:00Z" level=error msg="Not authorized to perform sts:AssumeRoleWithWebIdentity"'
+_WHERE = {"name": "external-dns", "namespace": "dns"}
+_SPEC = {"serviceAccountName": "external-dns", "containers": [{"args": ["--aws-assume-role", role("dns")]}]}
+_ACCOUNT = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": _WHERE | {"annotations": {"eks.amazonaws.com/role-arn": role("dns")}}}  # fmt: skip
+_DEPLOYMENT = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": _WHERE, "spec": {"template": {"spec": _SPEC}}}
+_RUNNING = {
+    "apiVersion": "v1",
+    "kind": "Pod",
+    "metadata": _WHERE | {"name": "external-dns-6b8f7c9d5-k4m2p"},
+    "spec": _SPEC
+    | {"containers": [_SPEC["containers"][0] | {"env": [{"name": "AWS_ROLE_ARN", "value": role("dns")}]}]},
+}
+_OLD_DESCRIPTION = f"""Name:         external-dns-6b8f7c9d5-k4m2p
+Namespace:    dns
+Containers:
+  external-dns:
+    Args:
+      --aws-assume-role={role("dns")}
+    Environment:
+      AWS_ROLE_ARN:  {role("dns")}
+    Mounts:
+      /var/run/secrets/kubernetes.io/serviceaccount from external-dns-token-b7x2q (ro)
+"""
+DESCRIPTIONS = {
+    "manifests": yaml.dump_all([_ACCOUNT, _DEPLOYMENT]),
+    "manifests, then the pod": yaml.dump_all([_ACCOUNT, _DEPLOYMENT]) + _OLD_DESCRIPTION,
+    "an older kubectl's description": _OLD_DESCRIPTION,
+    "the pod as YAML": yaml.dump(_RUNNING),
+    "the pod as JSON": json.dumps(_RUNNING, indent=4),
+    "a list as JSON": json.dumps({"apiVersion": "v1", "items": [_ACCOUNT, _DEPLOYMENT]}, indent=4),
+    "a list as YAML": yaml.dump({"apiVersion": "v1", "items": [_ACCOUNT, _DEPLOYMENT]}),
+}
+
+
+@pytest.mark.parametrize("form", DESCRIPTIONS)
+@pytest.mark.parametrize("write_policy", [json.dumps, yaml.dump])
+def test_the_pods_side_is_read_from_any_description(form, write_policy):
+    incident = only_incident(f"{ERROR}\n\n{DESCRIPTIONS[form]}\n\nThe policy:\n{write_policy(WRONG)}")
+    assert [principal.name for principal in incident.principals] == [POD.subject]
+    assert "the subject differs" in incident.summary
+    assert "edit deployment external-dns -n dns" in incident.fix[-1].command
+
+
+def test_descriptions_of_two_workloads_say_nothing_of_a_log_that_names_neither():
+    incident = only_incident(f"{ERROR}\n{_OLD_DESCRIPTION}\n{_OLD_DESCRIPTION.replace('external-dns', 'billing')}")
+    assert (incident.principals, incident.latent) == ([], [])
+
+
+def edit(log, minute, document):
+    request = {"roleName": "dns", "policyDocument": json.dumps(document)}
+    return log.call(at(minute), ADMIN, "UpdateAssumeRolePolicy", request)
+
+
+def test_the_fix_adds_to_the_live_policy_for_each_pod_and_keeps_other_conditions(log):
+    odd = replace(POD, subject="system:serviceaccount:dns:a`b'$(false)")
+    limited = policy(sub="system:serviceaccount:default:external-dns")
+    limited["Statement"]["Condition"]["IpAddress"] = {"aws:SourceIp": "192.0.2.0/24"}
+    edit(log, 0, policy(sub=[POD.subject, odd.subject]))
+    edit(log, 5, limited)
+    for pod in (POD, odd):
+        log.refuse_web_identity(at(9), "dns", pod.subject.rpartition(":")[2], "dns")
+    live = both(limited, policy(sub="system:serviceaccount:added:since"))
+    fixed = after_the_fix(only_incident(log), live)
+    assert (differences(fixed, POD), differences(fixed, odd)) == ([], [])
+    assert fixed["Statement"][:2] == live["Statement"]
+    assert [new["Condition"]["IpAddress"] for new in fixed["Statement"][2:]] == [{"aws:SourceIp": "192.0.2.0/24"}] * 2
+
+
+def test_a_deny_is_blamed_and_no_allow_is_offered(log):
+    edit(log, 0, policy())
+    guilty = edit(log, 5, both(policy(), policy(sub=POD.subject), "Deny"))
+    log.refuse_web_identity(at(9), "dns", "external-dns", "dns")
+    incident = only_incident(log)
+    assert incident.trigger.id == guilty
+    assert "update-assume-role-policy" not in commands_of(incident)
+
+
+def test_a_first_edit_that_names_only_others_is_related_and_not_blamed(log):
+    lone = edit(log, 5, policy(sub="system:serviceaccount:shop:cart"))
+    log.refuse_web_identity(at(9), "dns", "external-dns", "dns")
+    incident = only_incident(log)
+    assert (incident.trigger, [change.id for change in incident.related_changes]) == (None, [lone])
+    assert "Make sure that it should have the role" in incident.fix[0].summary

@@ -1,6 +1,8 @@
+import copy
 import json
 
 import pytest
+import yaml
 
 from denyline_core.times import SECOND
 from denyline_ingest.parsers import sdk_errors
@@ -81,6 +83,7 @@ def test_ordinary_application_errors_make_no_incident(log):
         'time="2026-03-10T12:01:00Z" level=warning msg="access denied" client=10.1.2.3 method=GET path=/admin',
         'level=warning msg="access denied" client=10.1.2.3',
         'INFO "GET /find?text=NoCredentialProviders HTTP/1.1" 200',
+        "Error: Could not assume role with OIDC: Not authorized to perform sts:AssumeRoleWithWebIdentity",
         "ERROR User: 17 is not authorized to perform: cart:empty",
         "WebIdentityErr: failed to retrieve credentials caused by: Throttling: Rate exceeded",
     ):
@@ -141,8 +144,10 @@ def test_the_lines_that_a_pull_is_sent_give_the_same_errors_as_all_lines(form, l
         f'time="2026-03-10T12:00:00Z" level=error card=4111 error="{_TRUST}"\n\tstatus code: 403',
         json.dumps({"time": "2026-03-10T12:00:00Z", "card": 4111, "error": _TRUST}, indent=2),
         f"2026/03/10 11:59:00 card 4111\n2026/03/10 12:00:00 {_TRUST}\n2026/03/10 12:00:00 card 4111",
+        f'2026-03-10 12:00:00 ERROR card=4111 {_TRUST} "holder"="card 4111"\n  charged 4111',
+        f'`{{"level":"error","time":"2026-03-10T12:00:00Z","error":"{_TRUST}","com',
     ],
-    ids=["Java", "Python", "logfmt", "pretty JSON", "Go's log"],
+    ids=["Java", "Python", "logfmt", "pretty JSON", "Go's log", "fields in plain text", "cut JSON"],
 )
 def test_only_the_error_and_its_time_are_kept(text):
     ((_, errors),) = Parser(at(99)).parse(frame_of([Line(line) for line in text.split("\n")])).frames
@@ -159,6 +164,8 @@ def test_only_the_error_and_its_time_are_kept(text):
         (_ASSUME.format(111122223333, "44xxxxx"), "aws-permission-missing", "confirmed"),
         (_ASSUME.format("xxxx", "yyyy"), "aws-permission-missing", "confirmed"),
         (_DENIED.replace("worker/1", "nodes/i-0xxxxxx"), "pod-has-no-role", "confirmed"),
+        (_DENIED.replace("::111122223333:assumed-role/worker/1", ":XXXassumed-role/nodes/i-XXXX"), "pod-has-no-role", "confirmed"),
+        (f"# {_DENIED}\n\nThe log says\n{_DENIED}", "aws-permission-missing", "confirmed"),
         (_DENIED.replace("worker/1", "worker/i-am-a-job"), "aws-permission-missing", "confirmed"),
         (_DENIED.replace("worker/1", "nodes/i-0123abcd").replace("s3:GetObject", "eks-auth:AssumeRoleForPodIdentity"), "aws-permission-missing", "confirmed"),
         ('level=error msg=\\"' + _DENIED + '\\"', "aws-permission-missing", "confirmed"),
@@ -223,3 +230,24 @@ def test_a_wrapper_gives_the_pod_and_the_time(form):
     incident = only_incident(text)
     assert (incident.cause, incident.first_seen) == ("irsa-trust-mismatch", NOON)
     assert [principal.name for principal in incident.principals] == ([pod] if pod else [])
+
+
+def test_non_breaking_spaces_from_a_web_page_change_nothing():
+    incident = only_incident(SPREAD["Go v1"].replace(" ", "\u00a0"))
+    assert (incident.cause, incident.denials, incident.first_seen) == ("irsa-trust-mismatch", 1, NOON)
+
+
+@pytest.mark.parametrize("write", [json.dumps, yaml.dump])
+@pytest.mark.parametrize(("kind", "principals"), [("Pod", ["pod shop/web"]), ("Ingress", [])])
+def test_an_event_names_a_pod_only_if_it_is_about_one(write, kind, principals):
+    about = {"kind": kind, "name": "web", "namespace": "shop"}
+    event = {"apiVersion": "v1", "count": 1, "involvedObject": about, "lastTimestamp": "2026-03-10T12:00:00Z"}
+    items = [copy.deepcopy(event) | {"message": message} for message in ("Pulled", f"Failed\n{_TRUST}", "Started")]
+    incident = only_incident(write({"apiVersion": "v1", "items": items, "kind": "List"}))
+    assert (incident.denials, incident.first_seen) == (1, NOON)
+    assert [principal.name for principal in incident.principals] == principals
+
+
+def test_yaml_whose_aliases_would_multiply_is_passed_over():
+    layers = "".join(f"- &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(30))
+    assert only_incident(f"{_TRUST}\nStatement:\n- &a0 Principal sts:AssumeRole\n{layers}").denials == 1

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import yaml
 
 from denyline.demo.story import Story
 from denyline_ingest.files import plain
@@ -8,6 +9,7 @@ from denyline_ingest.parsers import sieve
 from denyline_ingest.parsers.lines import Parser
 from denyline_ingest.parsers.records import Line, frame_of
 from tests.cast import NOON
+from tests.core.test_trust import DESCRIPTIONS, WRONG
 from tests.harness import only_incident
 from tests.ingest.test_parsers import LINE, PASTES
 from tests.ingest.test_pod_logs import SPREAD
@@ -32,6 +34,8 @@ BURIED = {
     **{name: text for name, text in PASTES.items() if name != "wrapped by a terminal"},
     **SPREAD,
     **{f"{name}, indented by {n}": json.dumps(it, indent=n) for name, it in _DOCUMENTS.items() for n in (None, 2)},
+    **{f"a pod, from {name}": text for name, text in DESCRIPTIONS.items()},
+    "a trust policy as YAML": yaml.dump(WRONG),
     "an audit event": _STORY.audit[-1][1],
     "a load fault": 'time="2026-03-10T12:00:00Z" level=info msg="Resetting configmap on delete"',
     "aws-auth": "mapRoles:\n----\n- groups:\n  - a\n  rolearn: arn:aws:iam::111122223333:role/ci\n",

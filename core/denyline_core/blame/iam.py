@@ -86,15 +86,29 @@ def trust_change(episode: Episode, history: History, role: str, pod: trust.WebId
             continue
         if matches:
             guilty = None
-        elif matched or (matched is None and _could_have_ended_access(change, episode)):
+        elif matched or (matched is None and _could_have_ended_access(change, episode, pod)):
             guilty, certain = change, bool(matched)
         matched = matches
     return Blame(guilty, certain) if guilty else None
 
 
-def _could_have_ended_access(change: Change, episode: Episode) -> bool:
+def _could_have_ended_access(change: Change, episode: Episode, pod: trust.WebIdentity) -> bool:
+    """With the policy before it out of view, an edit that names only others may never have concerned this pod."""
+    return _is_recent_edit(change, episode) and trust.seems_meant_for(change.document or {}, pod)
+
+
+def _is_recent_edit(change: Change, episode: Episode) -> bool:
     """No session outlives a day, so a pod that this edit locked out was refused within one."""
     return change.kind == "trust-policy" and episode.denied_since - DAY <= change.at <= episode.denied_since
+
+
+def undecided_trust_edit(episode: Episode, history: History, role: str, pod: trust.WebIdentity) -> Change | None:
+    """The first edit in view, if it left the pod out: the pod may have been trusted until then, or never."""
+    first = (
+        next((c for c in history.find("trust-policy", "iam-role", target=role) if c.document), None) if role else None
+    )
+    recent = first and _is_recent_edit(first, episode)
+    return first if first and recent and trust.differences(first.document or {}, pod) else None
 
 
 def newest_trust_policy(history: History, role: str) -> dict[str, Any] | None:

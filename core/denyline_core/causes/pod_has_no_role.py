@@ -35,9 +35,7 @@ def pod_has_no_role(case: Case) -> Finding | None:
     if not case.association:
         create = fix.eks("create-pod-identity-association", *where, "--role-arn", unknown("ROLE_ARN"))
         steps.append(write("If it has neither, give it a role of its own.", create))
-    restart = fix.kubectl(
-        "rollout", "restart", "deployment", episode.name.rsplit("-", 2)[0] or unknown("DEPLOYMENT"), "-n", namespace
-    )
+    restart = fix.kubectl("rollout", "restart", "deployment", case.workload or unknown("DEPLOYMENT"), "-n", namespace)
     return Finding(
         f"It has no role of its own, so it calls AWS as its node's {arn.short(episode.role)}."
         if as_node and episode.role

@@ -29,7 +29,8 @@ def lying_in_wait(case: Case) -> tuple[list[LatentFault], list[Step]]:
     if not (pod and pod.role and arn.identity(pod.role) == arn.identity(pod.assumes)):
         return [], []
     role = arn.short(pod.role)
-    summary = f"{pod.name} gets {role} from its service account, and an assume-role argument names the same role."
+    name = pod.name or "The pod"
+    summary = f"{name} gets {role} from its service account, and an assume-role argument names the same role."
     return [LatentFault(cause="role-assumes-itself", summary=summary)], [_remove(case, role)]
 
 
@@ -37,9 +38,8 @@ def _remove(case: Case, role: str) -> Step:
     if "challenge solver" in case.episode.message:
         issuers = case.fix.kubectl("get", "issuers,clusterissuers", "--all-namespaces", "-o", "yaml")
         return follow_up(f"Remove the `role` that names {role} from cert-manager's route53 solver.", issuers)
-    name = case.pod.name if case.pod else case.episode.name
     namespace = (case.pod.namespace if case.pod else case.episode.namespace) or unknown("NAMESPACE")
-    command = case.fix.kubectl("edit", "deployment", name.rsplit("-", 2)[0] or unknown("DEPLOYMENT"), "-n", namespace)
+    command = case.fix.kubectl("edit", "deployment", case.workload or unknown("DEPLOYMENT"), "-n", namespace)
     return follow_up(
         f"Remove the setting that names {role}, such as --aws-assume-role, here and in its source.", command
     )

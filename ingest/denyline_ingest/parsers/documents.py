@@ -7,7 +7,7 @@ import zlib
 from typing import Any
 
 from denyline_core.documents import each, get, text
-from denyline_ingest.parsers import cloudtrail, logfmt, sdk_errors, state
+from denyline_ingest.parsers import cloudtrail, logfmt, pod_descriptions, sdk_errors, state
 from denyline_ingest.parsers.records import Found, Line, moment
 
 # The lists that can be too long to hold in memory.
@@ -72,7 +72,7 @@ def _read_record(record: dict[str, Any], found: Found, stream: str | None, depth
 
 
 def _read_envelope(document: dict[str, Any], found: Found, depth: int) -> None:
-    found.facts += state.facts_of(document)
+    found.facts += [*state.facts_of(document), *pod_descriptions.in_document(document)]
     lists = [key for key in LIST_KEYS if isinstance(document.get(key), list)]
     if is_control_message(document):
         found.passed_over += 1
@@ -90,8 +90,12 @@ def _read_envelope(document: dict[str, Any], found: Found, depth: int) -> None:
 def _kubernetes_event(event: dict[str, Any]) -> Line:
     about = event.get("involvedObject") or event.get("regarding")
     at = next(filter(None, (moment(event.get(key)) for key in ("lastTimestamp", "eventTime", "firstTimestamp"))), None)
-    stream = f"containers.{text(about, 'name')}_{text(about, 'namespace')}_"
-    return Line(f"level=event msg={json.dumps(text(event, 'message') or text(event, 'note'))}", at, stream=stream)
+    kind, name, namespace = (text(about, key) for key in ("kind", "name", "namespace"))
+    message = text(event, "message") or text(event, "note")
+    if kind == "Pod":
+        return Line(f"level=event msg={json.dumps(message)}", at, stream=f"containers.{name}_{namespace}_")
+    # It was not the Ingress or the claim that AWS refused, but its controller, whose pod the event does not name.
+    return Line(f"level=event msg={json.dumps(f'{kind} {namespace}/{name}: {message}')}", at)
 
 
 def _unpack(data: str) -> bytes:

@@ -15,6 +15,7 @@ from denyline_ingest.parsers import (
     prefixes,
     scratch,
     sieve,
+    yaml_documents,
 )
 from denyline_ingest.parsers.records import SCHEMA, AppError, Found, Line, frame_of
 from denyline_queries.batches import Batch, Table
@@ -26,7 +27,7 @@ MAX_NESTING = 3
 _line, _stream = pl.col("line"), pl.col("stream").fill_null("")
 _IN_AUTHENTICATOR, _IN_AUDIT = _stream.str.starts_with(authenticator.STREAM), _stream.str.starts_with(audit.STREAM)
 _OTHER_LOG = _stream.str.contains(r"^(?:kube-apiserver|kube-scheduler|(?:kube|cloud)-controller-manager)-") & ~_IN_AUDIT
-_PASTE_MARKS = (pasted_json.MARKED, pasted_lines.MARKED, pasted_yaml.MARKED)
+_PASTE_MARKS = (pasted_json.MARKED, pasted_lines.MARKED, pasted_yaml.MARKED, yaml_documents.MARKED)
 
 
 class Parser:
@@ -88,6 +89,8 @@ class Parser:
         """Take what we know out of free text, and return what is left."""
         lines = lines.with_columns(_line.str.split("\n")).explode("line")
         texts, documents = pasted_json.extract(lines["line"].to_list())
+        texts, in_yaml = yaml_documents.extract(texts)
+        documents += in_yaml
         texts, events = pasted_lines.extract(texts)
         self._batch.facts += pasted_yaml.facts_in(texts)
         origins = lines.select("row", "sent").rows()

@@ -7,11 +7,12 @@ from itertools import islice, takewhile
 
 from denyline_core import manifest
 from denyline_core.errors import BadInputError
-from denyline_core.facts import AwsAuthCopy, Fact, Pod
+from denyline_core.facts import AwsAuthCopy, Fact
+from denyline_ingest.parsers import pod_descriptions
 
 MARKED = (
     r'(?:role|user)(?:arn|ARN|Arn)"?\s*:\s*"?arn|map(?:Roles|Users):|name: aws-auth'
-    r"|AWS_ROLE_ARN|Service Account:|serviceAccountName:"
+    f"|{pod_descriptions.MARKED}"
 )
 
 _SECTION = re.compile(r"(\s*)(mapRoles|mapUsers|mapAccounts):\s*(?:\|[-+]?\d?)?\s*$")
@@ -24,9 +25,8 @@ def facts_in(lines: Sequence[str]) -> Iterator[Fact]:
     text = "\n".join(lines)
     if copy := _manifest(text) or _sections(lines) or _bare_rows(lines):
         yield copy
-    for description in re.split(r"(?m)^(?=[ \t]{0,8}(?:Name: {2,}|apiVersion: v1$))", text):
-        if pod := _pod(description):
-            yield pod
+    if any(re.search(pod_descriptions.MARKED, line) for line in lines):
+        yield from pod_descriptions.in_text(text)
 
 
 def _manifest(text: str) -> AwsAuthCopy | None:
@@ -63,21 +63,3 @@ def _block(lines: Sequence[str], start: int, indent: int) -> str:
         return not line.strip() or len(line) - len(line.lstrip()) > indent or bool(_FIELD.match(line))
 
     return textwrap.dedent("\n".join(takewhile(belongs, islice(lines, start, None)))).strip("\n") + "\n"
-
-
-def _pod(text: str) -> Pod | None:
-    def value(pattern: str) -> str:
-        found = re.search(pattern, text, re.MULTILINE)
-        return found[1] if found else ""
-
-    role = value(r"AWS_ROLE_ARN(?::[ \t]+|=|\s{1,40}value: )\W?(arn:[^\s\"']+)")
-    account = value(r"^[ \t]{0,8}(?:Service Account|serviceAccountName):[ \t]+(\S+)")
-    if not (role or account):
-        return None
-    return Pod(
-        name=value(r"^[ \t]{0,8}Name:[ \t]+(\S+)") or value(r"^  name: (\S+)") or "the pod",
-        namespace=value(r"^[ \t]{0,8}[Nn]amespace:[ \t]+(\S+)"),
-        service_account=account,
-        role=role,
-        assumes=value(r"(?i)assume[-_]role(?:[-_]arn)?[=:\s\"'-]{1,40}(arn:[^\s\"',]+)"),
-    )

@@ -10,7 +10,7 @@ _TELLING = (
     "NoCredentialProviders", "no EC2 IMDS role", "Unable to locate credentials", "credentials from any",
     "Missing credentials", "MissingCredentials", "no providers in chain", "get IAM security credentials",
     "only loopback hosts", "has an invalid host", "169.254.170.23", "fd00:ec2::23", "assume the associated role",
-    "due to missing permissions", "right AWS permissions",
+    "due to missing permissions", "right AWS permissions", "Encoded authorization",
     "operation error STS", "operation error IAM", "operation error EKS Auth",
 )  # fmt: skip
 # Applications say these too, so on a line they need some sign of an SDK.
@@ -41,12 +41,13 @@ _CALLER = re.compile(
     r"(?:User:? (arn:[^\"]{1,400}?) is not authorized to perform:? |is not authorized to perform: (?=[\w-]+:[A-Z]))"
     r"([\w-]+:\w+)(?: on resource: \"?([^\s\"]+))?"
 )
+_MANGLED_ACCOUNT = re.compile(r":sts:{1,2}([^:]*?):?(?=assumed-role/)")
 _OPERATION = re.compile(r"operation error ([\w ]{1,40}): (\w+)|when calling the (\w+) operation")
 _REFUSED = re.compile(
     r"api error (AccessDenied|UnauthorizedOperation)|An error occurred \((AccessDenied\w*|UnauthorizedOperation)\)"
     r"|UnauthorizedOperation: You are not|AccessDenied(Exception)?: .{0,300}(status code: 40|request id)"
     r"|Access Denied \(Service: \w+|\bAccessDenied: Access Denied|ensure you have the right AWS permissions"
-    r"|failed to call (?P<action>\w+:\w+) due to missing permissions"
+    r"|this operation\. Encoded authorization|failed to call (?P<action>\w+:\w+) due to missing permissions"
 )
 _BY_POLICY = re.compile(
     r"with an explicit deny"
@@ -72,10 +73,11 @@ _NO_CREDENTIALS = re.compile(
     r"|Unable to get IAM security credentials from EC2"
 )
 _OTHER_CREDENTIAL_FAULT = re.compile(
-    rf"WebIdentityErr: (unable to read|failed fetching|.{{0,60}}caused by)|{_AGENT}/v1/credentials.{{0,100}}"
+    rf"WebIdentityErr: (unable to read|failed fetching|.{{0,60}}caused by: \w+:)|{_AGENT}/v1/credentials.{{0,100}}"
     rf"({_NETWORK.pattern}|Bad Request)"
 )
 _PASSING = re.compile("context canceled|Throttling|Rate exceeded")
+_NO_POD = re.compile(r"token\.actions\.githubusercontent\.com|Could not assume role with OIDC")
 # Whoever calls an application chooses the path that its access log shows.
 _REQUESTED_PATH = re.compile(r"\b(?:GET|HEAD|POST|PUT|PATCH|DELETE) /\S*")
 
@@ -100,6 +102,8 @@ class Meaning(NamedTuple):
 
 def classify(text: str) -> Meaning | None:
     """The meaning of an AWS SDK's error, given on one line, or None for any other text."""
+    if _NO_POD.search(text):
+        return None
     text = _REQUESTED_PATH.sub("", text)
     if service := _unreachable(text):
         return Meaning("aws-endpoint-unreachable", resource=service)
@@ -109,6 +113,7 @@ def classify(text: str) -> Meaning | None:
     if callers := _CALLER.findall(text):
         caller, action, resource = next((found for found in reversed(callers) if found[0]), callers[-1])
         resource = resource.partition("</")[0].rstrip(".,;:')")
+        caller = _MANGLED_ACCOUNT.sub(r":sts::\1:", caller)
         return Meaning(reason, action, resource, arn.canonical(caller), arn.session_of(caller))
     if _NO_CREDENTIALS.search(text):
         return Meaning("pod-has-no-role")

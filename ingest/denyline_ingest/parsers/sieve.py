@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from denyline_ingest.parsers import app_logs, audit, authenticator, pasted_json, pasted_yaml
+from denyline_ingest.parsers import app_logs, audit, authenticator, pasted_json, pasted_yaml, pod_messages
 from denyline_ingest.parsers.nearby import GOES_ON, fitting, having, within_reach
 
 # All of most pastes, and enough of a longer file to show what kind it is.
@@ -15,9 +15,9 @@ _STREAM = f"(?:{authenticator.STREAM}|{audit.STREAM})"
 # what it carries shows through. They are few, and begin unlike common words, because every byte is tried against them.
 _WORDS = (
     "arn:aws", "auditID", "eventSource", "awslogs", "involvedObject", "createdAt", "LaunchTime", "Activities",
-    "sts:AssumeRole", "aws-auth", "Account:", "AccountName", "configmap", "config map",
+    "sts:AssumeRole", "regarding", "aws-auth", "Account:", "AccountName", "configmap", "config map",
     "/authenticate", "access denied", "access granted", authenticator.STREAM, "apiserver-audit",
-    *app_logs.MARKERS,
+    *pod_messages.MARKERS,
 )  # fmt: skip
 _OURS = (
     rf"{GOES_ON}|\s{_STREAM}|{pasted_json.MARKED}|{pasted_yaml.MARKED}|{authenticator.NOTES}"

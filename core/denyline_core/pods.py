@@ -1,0 +1,64 @@
+"""Putting together what pasted descriptions and manifests say about the pod that was refused."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from denyline_core import arn
+from denyline_core.episodes import Episode
+from denyline_core.facts import Pod, ServiceAccount
+from denyline_core.trust import SUBJECT
+
+# A Deployment's hash and suffix, a DaemonSet's suffix, or a StatefulSet's number. Kubernetes draws no vowels for them.
+_GENERATED = re.compile(r"-(?=[a-z]*\d|x+-)[a-z0-9]{6,10}-[a-z0-9]{5}$|-[bcdfghj-np-tv-z2-9]{5}$|-\d+$")
+
+
+def workload_of(pod_name: str) -> str:
+    return _GENERATED.sub("", pod_name)
+
+
+def subject_of(pod: Pod) -> str:
+    return f"{SUBJECT}{pod.namespace}:{pod.service_account}" if pod.namespace and pod.service_account else ""
+
+
+def described(episode: Episode, pods: Sequence[Pod], accounts: Sequence[ServiceAccount]) -> Pod | None:
+    """None where the descriptions could be of several workloads. A running pod outranks its manifest."""
+    known = [_with_account(pod, accounts) for pod in sorted(pods, key=lambda pod: (not pod.role, pod.name))]
+    known = known or [Pod(account.name, account.namespace, account.name, account.role) for account in accounts]
+    own = [pod for pod in known if _may_be_of(pod, episode)]
+    with_role = [pod for pod in own if pod.role] or own
+    names, namespaces = {workload_of(pod.name) for pod in with_role} - {""}, {pod.namespace for pod in with_role} - {""}
+    if not own or len(namespaces) > 1 or (len(names) > 1 and not episode.username):
+        return None
+    pod = with_role[0]
+    for other in own:
+        if workload_of(other.name) in ("", workload_of(pod.name)) and other.namespace in ("", pod.namespace):
+            pod = replace(
+                pod, service_account=pod.service_account or other.service_account, assumes=pod.assumes or other.assumes
+            )
+    return pod
+
+
+def _with_account(pod: Pod, accounts: Sequence[ServiceAccount]) -> Pod:
+    def is_own(account: ServiceAccount) -> bool:
+        same_place = not (pod.namespace and account.namespace) or pod.namespace == account.namespace
+        return same_place and (account.name == pod.service_account if pod.service_account else account.role == pod.role)
+
+    own = list(filter(is_own, accounts))
+    if len(own) != 1:
+        return pod
+    (account,) = own
+    namespace, role = pod.namespace or account.namespace, pod.role or account.role
+    return replace(pod, namespace=namespace, service_account=account.name, role=role)
+
+
+def _may_be_of(pod: Pod, episode: Episode) -> bool:
+    if episode.username:
+        return episode.username == subject_of(pod)
+    if episode.namespace and pod.namespace and episode.namespace != pod.namespace:
+        return False
+    if episode.name:
+        return workload_of(pod.name) == workload_of(episode.name)
+    # Plain `kubectl logs` names no pod, so a description that comes with it is taken to be of that pod.
+    held = episode.role if not episode.sessions else ""
+    return not (held and pod.role) or arn.parse(held).name == arn.parse(pod.role).name
