@@ -1,6 +1,7 @@
 """Putting together what pasted descriptions and manifests say about the pod that was refused."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -23,7 +24,12 @@ def subject_of(pod: Pod) -> str:
 
 def described(episode: Episode, pods: Sequence[Pod], accounts: Sequence[ServiceAccount]) -> Pod | None:
     """None where the descriptions could be of several workloads. A running pod outranks its manifest."""
-    known = [_with_account(pod, accounts) for pod in sorted(pods, key=lambda pod: (not pod.role, pod.name))]
+    by_name_or_role = defaultdict(list)
+    for account in accounts:
+        by_name_or_role[account.name].append(account)
+        by_name_or_role[account.role].append(account)
+    ranked = sorted(pods, key=lambda pod: (not pod.role, pod.name))
+    known = [_with_account(pod, by_name_or_role[pod.service_account or pod.role]) for pod in ranked]
     known = known or [Pod(account.name, account.namespace, account.name, account.role) for account in accounts]
     own = [pod for pod in known if _may_be_of(pod, episode)]
     with_role = [pod for pod in own if pod.role] or own
@@ -40,11 +46,7 @@ def described(episode: Episode, pods: Sequence[Pod], accounts: Sequence[ServiceA
 
 
 def _with_account(pod: Pod, accounts: Sequence[ServiceAccount]) -> Pod:
-    def is_own(account: ServiceAccount) -> bool:
-        same_place = not (pod.namespace and account.namespace) or pod.namespace == account.namespace
-        return same_place and (account.name == pod.service_account if pod.service_account else account.role == pod.role)
-
-    own = list(filter(is_own, accounts))
+    own = [account for account in accounts if not pod.namespace or account.namespace in ("", pod.namespace)]
     if len(own) != 1:
         return pod
     (account,) = own

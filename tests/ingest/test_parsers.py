@@ -3,6 +3,7 @@ import textwrap
 
 import polars as pl
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,7 +13,9 @@ from denyline_ingest.parsers import logfmt
 from denyline_ingest.parsers.lines import Parser
 from denyline_ingest.parsers.records import Line, frame_of
 from tests.cast import CI, NOON, at
+from tests.core.test_trust import DESCRIPTIONS, WRONG
 from tests.harness import explain, only_incident
+from tests.ingest.test_pod_logs import SPREAD, WRAPPED
 
 LINE = (
     'time="2026-03-10T12:00:00Z" level=warning msg="access denied" arn="arn:aws:iam::111122223333:role/ci" '
@@ -100,7 +103,8 @@ def _samples():
         line[60:75] if line[0] == "t" else line[140:190]: line
         for _, line in (*log.authenticator, *log.audit, *log.pods)
     }
-    return [*list(kinds.values())[::8], *PASTES.values(), *map(json.dumps, log.trail[:4] + log.state)]
+    of_pods = [*SPREAD.values(), *DESCRIPTIONS.values(), *(text for text, _ in WRAPPED.values()), yaml.dump(WRONG)]
+    return [*list(kinds.values())[::8], *PASTES.values(), *of_pods, *map(json.dumps, log.trail[:4] + log.state)]
 
 
 def _spoil(value, chance):
@@ -117,7 +121,7 @@ SAMPLES = _samples()
 @st.composite
 def damaged(draw):
     text = draw(st.sampled_from(SAMPLES))
-    if text.startswith("{") and draw(st.booleans()):
+    if text.startswith("{") and text.endswith("}") and draw(st.booleans()):
         return json.dumps(_spoil(json.loads(text), draw(st.randoms(use_true_random=True))), separators=(",", ":"))
     start = draw(st.integers(0, len(text)))
     return (

@@ -251,3 +251,8 @@ def test_an_event_names_a_pod_only_if_it_is_about_one(write, kind, principals):
 def test_yaml_whose_aliases_would_multiply_is_passed_over():
     layers = "".join(f"- &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(30))
     assert only_incident(f"{_TRUST}\nStatement:\n- &a0 Principal sts:AssumeRole\n{layers}").denials == 1
+
+
+def test_half_a_surrogate_pair_in_a_trail_records_id_loses_nothing(log):
+    log.refuse_web_identity(at(1), "dns", "external-dns", "dns")
+    assert only_incident(json.dumps(log.trail[0] | {"eventID": "\ud800"})).denials == 1

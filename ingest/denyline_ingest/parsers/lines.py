@@ -162,7 +162,7 @@ class Parser:
                 | {"ts": SCHEMA["sent"]}
             )
             frame = pl.DataFrame(
-                [(row, event_id, *map(naive, error)) for row, event_id, error in errors], schema, orient="row"
+                [(row, *map(naive, (event_id, *error))) for row, event_id, error in errors], schema, orient="row"
             )
             frame = frame.with_columns(digest=scratch.md5(frame["identity"]), sent=pl.col("ts"))
             self._rows["app_errors"].append(frame.drop("identity"))
