@@ -55,7 +55,8 @@ def found_in(text):
 
 
 def test_ordinary_lines_are_dropped_though_they_use_our_words():
-    assert sieve.sift(frame(NOISE)).height == sieve.ALWAYS_KEPT
+    kept, only_errors = sieve.sift(frame(NOISE))
+    assert (kept.height, only_errors) == (sieve.ALWAYS_KEPT, True)
 
 
 @pytest.mark.parametrize("name", BURIED)

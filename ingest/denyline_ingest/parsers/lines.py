@@ -68,11 +68,14 @@ class Parser:
         return self._batch
 
     def _sort(self, lines: pl.DataFrame, depth: int) -> None:
-        sifted = sieve.sift(lines)
+        sifted, only_errors = sieve.sift(lines)
         nothing_dropped = sifted.height == lines.height
         lines = prefixes.strip(sifted).with_columns(_line.str.strip_chars_end())
         self._batch.passed_over += lines.select(_OTHER_LOG.sum()).item()
         lines = lines.filter(~_OTHER_LOG)
+        if only_errors:
+            self._sort_the_rest(lines, mostly_log=False)
+            return
         whole = _kinds_of_whole_lines(lines)
         # The console shows an expanded event twice, so there a whole line must be read with its neighbours.
         if lines.filter(whole.is_null())["line"].str.contains("@message\\s*(?:time=|$)").any():

@@ -10,7 +10,8 @@ GOES_ON = r'^(?:[\s}\]">│]|[{\[]$|[Cc]aused by|- |$)'
 
 def having(lines: pl.Series, words: Sequence[str]) -> pl.Series:
     """Up to 64 plain words are found several times faster than a pattern is."""
-    return lines.str.contains("|".join(map(pl.escape_regex, words)))
+    found = pl.first().str.contains("|".join(map(pl.escape_regex, words)))
+    return lines.to_frame().lazy().select(found).collect().to_series()  # Lazily, to use every core.
 
 
 def fitting(lines: pl.Series, pattern: str, *, among: pl.Series) -> pl.Series:

@@ -1,5 +1,7 @@
 """Dropping the bulk of a pod's log before any parser looks at it."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from denyline_ingest.parsers import app_logs, audit, authenticator, pasted_json, pasted_yaml, pod_messages
@@ -25,18 +27,24 @@ _OURS = (
 )
 
 
-def sift(lines: pl.DataFrame) -> pl.DataFrame:
+class Sifted(NamedTuple):
+    lines: pl.DataFrame
+    # Nothing in the batch is an event or a pasted document, so only AWS errors are left to find.
+    only_errors: bool = False
+
+
+def sift(lines: pl.DataFrame) -> Sifted:
     """The lines that may hold an AWS error, an event or a pasted document. A control-plane log stays whole."""
     if lines.height <= ALWAYS_KEPT:
-        return lines
+        return Sifted(lines)
     sample = lines.sample(ALWAYS_KEPT, seed=0)
     if _ours(sample, having(sample["line"], _WORDS)).sum() > ALWAYS_KEPT / 10:
-        return lines
+        return Sifted(lines)
     text = lines["line"]
     has_word = having(text, _WORDS)
     near_ours = within_reach(text, _ours(lines, has_word), PASTE_REACH)
     near_errors = within_reach(text, fitting(text, app_logs.MARKED, among=has_word), app_logs.REACH)
-    return lines.filter((pl.int_range(pl.len()) < ALWAYS_KEPT) | near_ours | near_errors)
+    return Sifted(lines.filter((pl.int_range(pl.len()) < ALWAYS_KEPT) | near_ours | near_errors), not near_ours.any())
 
 
 def _ours(lines: pl.DataFrame, has_word: pl.Series) -> pl.Series:
