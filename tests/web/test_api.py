@@ -155,3 +155,9 @@ def test_promtool_accepts_the_metrics_and_the_rules(get):
         "warning": 1,
         "info": 1,
     }
+
+
+def test_a_pods_timeline_says_that_its_bars_are_not_the_pods(get):
+    incidents = get("/incidents").json()["items"]
+    pages = {it["cause"]: get(f"/incidents/{it['id']}/postmortem", format="html").text for it in incidents}
+    assert [cause for cause, page in pages.items() if "not among them" in page] == ["irsa-trust-mismatch"]

@@ -65,7 +65,7 @@ def _correct(case: Case, compared: bool) -> list[Step]:
         *([] if case.blame else [unproven]),
         back_up("the trust policy", current, "trust-policy.json"),
         write(
-            f"As an IAM administrator, add this statement, for one service account: {json.dumps(statement)}",
+            f"As an IAM administrator, add a statement for {pod.subject} alone. The others stay.",
             _add_to_live_policy(case.pod_role, statement),
         ),
         verify("Check the policy, then watch the pod's log.", current),
