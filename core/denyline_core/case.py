@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from denyline_core import arn, pods, reasons
+from denyline_core import arn, pods, reasons, service_accounts
 from denyline_core.aws_auth import AwsAuth
 from denyline_core.blame import Blame, iam, identity, mapping, rbac
 from denyline_core.blame.identity import IdentityBlames
@@ -179,14 +179,17 @@ def _workload(case: Case, history: History) -> Case:
     if not role and len(roles) == 1 and not episode.pulled and "Federated" in str(roles[0].trust):
         role = roles[0].arn
     issuer = episode.provider.partition("oidc-provider/")[2] or (history.settings.issuer if history.settings else "")
-    subject = episode.username or (pods.subject_of(pod) if pod else "")
+    subject = episode.username or (pods.username_of(pod) if pod else "")
     # The role may be in another account than the cluster.
     account, partition = arn.parse(role or episode.provider).account, arn.parse(role or history.site.arn).partition
     web_identity = WebIdentity(account, issuer.removeprefix("https://"), episode.audience, subject, partition or "aws")
-    blame = iam.trust_change(episode, history, role, web_identity) if episode.reason == "irsa-trust-mismatch" else None
+    blame = undecided = None
+    if episode.reason == "irsa-trust-mismatch":
+        blame = iam.trust_change(episode, history, role, web_identity)
+        undecided = None if blame else iam.undecided_trust_edit(episode, history, role, web_identity)
     policy_now = iam.newest_trust_policy(history, role) or (pasted[0].document if pasted else None)
     associations = history.latest(PodIdentity)
-    own = (a for a in associations if f"system:serviceaccount:{a.namespace}:{a.service_account}" == subject)
+    own = (a for a in associations if service_accounts.username(a.namespace, a.service_account) == subject)
     return replace(
         case,
         blame=blame,
@@ -195,6 +198,6 @@ def _workload(case: Case, history: History) -> Case:
         web_identity=web_identity,
         trust_policy=blame.change.document if blame else policy_now,
         trust_policy_now=policy_now,
-        undecided_edit=None if blame else iam.undecided_trust_edit(episode, history, role, web_identity),
+        undecided_edit=undecided,
         association=next(own, None),
     )

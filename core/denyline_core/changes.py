@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from denyline_core import arn
+from denyline_core import arn, service_accounts
 from denyline_core.facts import AccessEntry, AccessPolicy
 from denyline_core.times import MINUTE, SECOND
 
@@ -56,8 +56,8 @@ class Change:
     @property
     def author(self) -> str:
         who = arn.short(self.actor) or "someone"
-        if who.startswith("system:serviceaccount:"):
-            who = f"service account {who.removeprefix('system:serviceaccount:').replace(':', '/')}"
+        if who.startswith(service_accounts.PREFIX):
+            who = f"service account {who.removeprefix(service_accounts.PREFIX).replace(':', '/')}"
         return f"{who} ({self.session})" if self.session else who
 
     @property

@@ -20,6 +20,10 @@ class Filed:
     key: str
     incidents: frozenset[str] = frozenset()
 
+    @property
+    def cause(self) -> str:
+        return self.key.split()[0]
+
 
 def file_episodes(episodes: Sequence[Episode], replaced: Sequence[Filed], context: Context) -> list[Filed]:
     """Diagnose rebuilt episodes, and link each to the ones that it replaces."""

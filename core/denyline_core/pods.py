@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from denyline_core import arn
+from denyline_core import arn, service_accounts
 from denyline_core.episodes import Episode
 from denyline_core.facts import Pod, ServiceAccount
-from denyline_core.trust import SUBJECT
 
 # A Deployment's hash and suffix, a DaemonSet's suffix, or a StatefulSet's number. Kubernetes draws no vowels for them.
 _GENERATED = re.compile(r"-(?=[a-z]*\d|x+-)[a-z0-9]{6,10}-[a-z0-9]{5}$|-[bcdfghj-np-tv-z2-9]{5}$|-\d+$")
@@ -18,8 +17,9 @@ def workload_of(pod_name: str) -> str:
     return _GENERATED.sub("", pod_name)
 
 
-def subject_of(pod: Pod) -> str:
-    return f"{SUBJECT}{pod.namespace}:{pod.service_account}" if pod.namespace and pod.service_account else ""
+def username_of(pod: Pod) -> str:
+    known = pod.namespace and pod.service_account
+    return service_accounts.username(pod.namespace, pod.service_account) if known else ""
 
 
 def described(episode: Episode, pods: Sequence[Pod], accounts: Sequence[ServiceAccount]) -> Pod | None:
@@ -56,7 +56,7 @@ def _with_account(pod: Pod, accounts: Sequence[ServiceAccount]) -> Pod:
 
 def _may_be_of(pod: Pod, episode: Episode) -> bool:
     if episode.username:
-        return episode.username == subject_of(pod)
+        return episode.username == username_of(pod)
     if episode.namespace and pod.namespace and episode.namespace != pod.namespace:
         return False
     if episode.name:

@@ -7,12 +7,11 @@ from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from denyline_core import arn
+from denyline_core import arn, service_accounts
 from denyline_core.documents import each, get
 
 ACTION = "sts:AssumeRoleWithWebIdentity"
 STS_AUDIENCE = "sts.amazonaws.com"
-SUBJECT = "system:serviceaccount:"
 DENIED = "a Deny statement applies to the pod"
 
 # What people and templates leave where a value was. It may have been anything.
@@ -45,7 +44,7 @@ class WebIdentity:
         provider = f"arn:{self.partition}:iam::{self.account or 'ACCOUNT'}:oidc-provider/{issuer}"
         claims = {
             f"{issuer}:aud": self.audience or STS_AUDIENCE,
-            f"{issuer}:sub": self.subject or f"{SUBJECT}NAMESPACE:NAME",
+            f"{issuer}:sub": self.subject or service_accounts.username("NAMESPACE", "NAME"),
         }
         condition = {"StringEquals": claims}
         return {"Effect": "Allow", "Principal": {"Federated": provider}, "Action": ACTION, "Condition": condition}
@@ -174,7 +173,7 @@ def _unmet(condition: _Condition, pod: WebIdentity) -> _Difference | None:
     listed, actual = ", ".join(values), pod.subject if claim == "subject" else pod.audience
     if "Not" in condition.operator:
         return _Difference(f"it excludes the {claim} {listed}", 1) if condition.holds(pod) is False else None
-    if claim == "audience" and values and all(value.startswith(SUBJECT) for value in values):
+    if claim == "audience" and values and all(value.startswith(service_accounts.PREFIX) for value in values):
         return _Difference(f"the audience differs: it wants {listed}, which is a subject and belongs under :sub", 1)
     if condition.holds(pod) is not False:
         return None
@@ -202,7 +201,7 @@ def _may_be(one: str, other: str) -> bool:
 
 def _resembles(subject: str, other: str) -> bool:
     """The same name in another namespace, or a slip of the keyboard."""
-    ours, theirs = (value.removeprefix(SUBJECT)[:200] for value in (subject, other))
+    ours, theirs = (value.removeprefix(service_accounts.PREFIX)[:200] for value in (subject, other))
     return ours.rpartition(":")[2] == theirs.rpartition(":")[2] or SequenceMatcher(None, ours, theirs).ratio() > 0.85
 
 

@@ -17,6 +17,8 @@ from denyline_queries.session import Row, Session
 # Older denials are backfill, which never pages.
 RECENT = 30 * MINUTE
 FLOOD = 5
+# The subject of an alert about a stale source, and not about an incident, begins so.
+SOURCE_PREFIX = "source "
 COLUMNS = ("cluster", "subject", "destination", "key", "cause", "severity")
 
 Outgoing = list[tuple[str, Message]]
@@ -33,7 +35,7 @@ class Alerting:
 def announce(db: Session, cluster: Cluster, alerting: Alerting) -> None:
     routes = {severity: alerting.route(severity, cluster.labels) for severity in SEVERITIES}
     before = [
-        row for row in db.rows("alerts.standing", cluster=cluster.name) if not row["subject"].startswith("source ")
+        row for row in db.rows("alerts.standing", cluster=cluster.name) if not row["subject"].startswith(SOURCE_PREFIX)
     ]
     standing, outgoing = _follow_up(before, alerting.now)
     told = {(row["subject"], row["destination"]) for row in standing}

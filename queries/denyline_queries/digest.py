@@ -8,7 +8,7 @@ from denyline_core import arn
 from denyline_core.messages import Digest, DigestLine, DigestSection, Message
 from denyline_core.report import Incident
 from denyline_core.rollouts import Rollout
-from denyline_core.times import BEGINNING, SECOND, Span, stamp
+from denyline_core.times import BEGINNING, INSTANT, Span, stamp
 from denyline_core.words import count, duration, listing
 from denyline_queries import gaps, incidents, principals, rollouts, sources, timeline
 from denyline_queries.clusters import Cluster
@@ -23,9 +23,7 @@ WORSE_FROM = 10
 
 def digest(db: Session, clusters: Sequence[Cluster], span: Span, now: datetime) -> Digest:
     names = [cluster.name for cluster in clusters]
-    earlier = Span(
-        max(BEGINNING + span.length, span.start) - span.length, max(BEGINNING, span.start - SECOND / 1_000_000)
-    )
+    earlier = Span(max(BEGINNING + span.length, span.start) - span.length, max(BEGINNING, span.start - INSTANT))
     found = incidents.ranked(db, incidents.Wanted(names, span), MAX_COUNTED)
     now_counts, then_counts = (_denials(db, names, period) for period in (span, earlier))
     groups: dict[str, list[Incident]] = {"new": [], "worse": [], "open": [], "resolved": [], "chronic": []}

@@ -3,14 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import polars as pl
 from pydantic import TypeAdapter
 
 from denyline_core.episodes import Episode
 from denyline_core.grouping import Filed
-from denyline_core.times import BEGINNING, DAY, END, floor, utc_now
+from denyline_core.times import BEGINNING, DAY, END, INSTANT, floor, utc_now
 from denyline_queries.session import Row, Session, naive
 
 EPISODE = TypeAdapter(Episode)
@@ -25,7 +25,7 @@ def recut(
     straddling = (e for e in stored if bisect_right(cuts, e.first_seen) != bisect_right(cuts, e.last_seen))
     days = {floor(episode.first_seen, DAY) for episode in straddling if episode.first_seen < events_since}
     found = [e for e in stored if e.first_seen < events_since and floor(e.first_seen, DAY) not in days]
-    slices = [{"since": day, "until": day + DAY - timedelta(microseconds=1)} for day in sorted(days)]
+    slices = [{"since": day, "until": day + DAY - INSTANT} for day in sorted(days)]
     if events_since != END:
         slices += db.rows("episodes.days", cluster=cluster, since=events_since, events=SLICE_EVENTS)
     moments = pl.DataFrame({"cut": [naive(moment) for moment in (BEGINNING, *cuts)]})

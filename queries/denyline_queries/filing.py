@@ -50,7 +50,7 @@ def file_incidents(db: Session, context: Context, keys: set[str], rebuilt: Seque
 
 
 def _with_rollouts(db: Session, context: Context, groups: Sequence[Sequence[Filed]]) -> Context:
-    starts = [group[0].episode.first_seen for group in groups if group[0].key.split()[0] not in ROUTINE]
+    starts = [group[0].episode.first_seen for group in groups if group[0].cause not in ROUTINE]
     if not starts:
         return context
     # A rollout may fail between a trigger and the first denial.

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from denyline_core import reasons
 from denyline_core.episodes import Episode
+from denyline_core.times import INSTANT
 from denyline_queries.session import Row, Session, frame_of
 
 
@@ -25,7 +26,7 @@ def find_recoveries(db: Session, cluster: str, incidents: Sequence[Sequence[Epis
                 continue
             if own[0].reason == reasons.NOT_MAPPED and own[0].first_seen < after:
                 # A role is mapped or not as a whole, so a grant in the second of its last denial is the repair.
-                after -= timedelta(microseconds=1)
+                after -= INSTANT
             for verb, resource, namespace in {(e.verb, e.resource, e.namespace) for e in own}:
                 request = {"verb": verb, "resource": resource, "namespace": namespace}
                 awaited.append({"n": len(awaited), "incident": index, "principal": principal, "after": after} | request)

@@ -6,12 +6,10 @@ from datetime import datetime, timedelta
 from denyline_core.messages import Message
 from denyline_core.report import Severity
 from denyline_queries import gaps, mutes, outbox
-from denyline_queries.alerts import COLUMNS, Alerting
+from denyline_queries.alerts import COLUMNS, SOURCE_PREFIX, Alerting
 from denyline_queries.clusters import Cluster
 from denyline_queries.gaps import Freshness
 from denyline_queries.session import Row, Session
-
-_PREFIX = "source "
 
 
 def announce_stale(
@@ -20,8 +18,12 @@ def announce_stale(
     now = alerting.now
     sources = gaps.freshness(db, [cluster], now)[cluster.name]
     stale = _stale(sources, now, watching_since, after)
-    working = {_PREFIX + source.source for source in sources if source.state == "ok" and source.source not in stale}
-    before = [row for row in db.rows("alerts.standing", cluster=cluster.name) if row["subject"].startswith(_PREFIX)]
+    working = {
+        SOURCE_PREFIX + source.source for source in sources if source.state == "ok" and source.source not in stale
+    }
+    before = [
+        row for row in db.rows("alerts.standing", cluster=cluster.name) if row["subject"].startswith(SOURCE_PREFIX)
+    ]
     standing = [{name: row[name] for name in COLUMNS} for row in before if row["subject"] not in working]
     outgoing = [(row["destination"], _message(row, None, now)) for row in before if row["subject"] in working]
     told = {(row["subject"], row["destination"]) for row in standing}
@@ -30,8 +32,15 @@ def announce_stale(
     for source, why in stale.items():
         severity: Severity = "critical" if source in gaps.LOGS else "warning"
         for destination in alerting.route(severity, cluster.labels):
-            if (_PREFIX + source, destination) not in told:
-                alert = (cluster.name, _PREFIX + source, destination, f"stale-{cluster.name}-{source}", "", severity)
+            if (SOURCE_PREFIX + source, destination) not in told:
+                alert = (
+                    cluster.name,
+                    SOURCE_PREFIX + source,
+                    destination,
+                    f"stale-{cluster.name}-{source}",
+                    "",
+                    severity,
+                )
                 standing.append(dict(zip(COLUMNS, alert, strict=True)))
                 outgoing.append((destination, _message(standing[-1], why, now)))
     if outgoing:
@@ -54,7 +63,7 @@ def _stale(sources: Sequence[Freshness], now: datetime, watching_since: datetime
 
 
 def _message(alert: Row, why: str | None, now: datetime) -> Message:
-    source = alert["subject"].removeprefix(_PREFIX)
+    source = alert["subject"].removeprefix(SOURCE_PREFIX)
     return Message(
         event="source.stale",
         key=alert["key"],

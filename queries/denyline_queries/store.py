@@ -27,10 +27,6 @@ _CONFIG: dict[str, Any] = {
 }
 
 
-class StoreBusyError(UnreachableError):
-    """Another denyline process holds the data folder."""
-
-
 class Store:
     def __init__(self, folder: Path, *, wait_seconds: float = 0) -> None:
         self.folder = folder
@@ -45,7 +41,9 @@ class Store:
             self._lock.acquire(timeout=wait_seconds)
             self._connection = duckdb.connect(folder / FILE_NAME, config=_CONFIG)
         except filelock.Timeout:
-            raise StoreBusyError(f"Another denyline process is using {folder}. Wait for it, or pass --data.") from None
+            raise UnreachableError(
+                f"Another denyline process is using {folder}. Wait for it, or pass --data."
+            ) from None
         except (OSError, duckdb.Error) as error:
             self._lock.release()
             raise UnreachableError(

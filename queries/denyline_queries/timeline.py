@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from denyline_core.report import Gap, Model, TiedRollout, Totals
-from denyline_core.times import BEGINNING, DAY, END, MINUTE, SECOND, Span, epoch_ms, floor
+from denyline_core.times import BEGINNING, DAY, END, INSTANT, MINUTE, SECOND, Span, epoch_ms, floor
 from denyline_queries import changes, gaps, rollouts, sources
 from denyline_queries.changes import ClusterChange
 from denyline_queries.clusters import Cluster
@@ -41,9 +41,8 @@ class Timeline(Model):
 
 def totals(db: Session, clusters: Sequence[str], span: Span) -> Totals:
     """Whole minutes come from the rollup, and the odd seconds at either end from the events."""
-    instant = SECOND / 1_000_000
-    inner = Span(floor(span.start - instant, MINUTE) + MINUTE, floor(span.end + instant, MINUTE))
-    edges = [span] if inner.start >= inner.end else [Span(span.start, inner.start - instant), Span(inner.end, span.end)]
+    inner = Span(floor(span.start - INSTANT, MINUTE) + MINUTE, floor(span.end + INSTANT, MINUTE))
+    edges = [span] if inner.start >= inner.end else [Span(span.start, inner.start - INSTANT), Span(inner.end, span.end)]
     parts = [db.one("timeline.totals", clusters=list(clusters), since=inner.start, until=inner.end)]
     for edge in edges:
         if edge.start <= edge.end and edge.start != END:

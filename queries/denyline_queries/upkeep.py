@@ -13,7 +13,7 @@ from denyline_core.errors import TooLargeError
 from denyline_core.grouping import Filed
 from denyline_core.history import History
 from denyline_core.rollouts import JOIN_LIMIT, Rollout
-from denyline_core.times import BEGINNING, DAY, END, MINUTE, SECOND, Span, floor, utc_now
+from denyline_core.times import BEGINNING, DAY, END, INSTANT, MINUTE, Span, floor, utc_now
 from denyline_queries import alerts, clusters, episodes, filing, history, rollouts, sources
 from denyline_queries.alerts import Alerting
 from denyline_queries.clusters import Cluster
@@ -64,7 +64,7 @@ def refresh_all(store: Store) -> None:
 
 def _roll_up(db: Session, cluster: str, dirty: Span) -> None:
     scope: dict[str, Any] = {"cluster": cluster, "clusters": [cluster]}
-    whole = Span(floor(dirty.start, MINUTE) - MINUTE, floor(dirty.end, MINUTE) + 2 * MINUTE - SECOND / 1_000_000)
+    whole = Span(floor(dirty.start, MINUTE) - MINUTE, floor(dirty.end, MINUTE) + 2 * MINUTE - INSTANT)
     db.run("rollups.minutes", since=whole.start, until=whole.end, **scope)
     for part in db.rows("rollups.slices", since=whole.start, until=whole.end, events=episodes.SLICE_EVENTS, **scope):
         db.run("rollups.successes", **part, **scope)
@@ -119,9 +119,7 @@ def _silent(
             db.column("episodes.blocking", cluster=cluster, since=since, routine=harmless),
         )
     ]
-    denials += [
-        item.episode for item in filed if item.key.split()[0] not in harmless and item.episode.family != "workload"
-    ]
+    denials += [item.episode for item in filed if item.cause not in harmless and item.episode.family != "workload"]
     return [
         episode
         for rollout in suspects

@@ -104,15 +104,14 @@ def _is_recent_edit(change: Change, episode: Episode) -> bool:
 
 def undecided_trust_edit(episode: Episode, history: History, role: str, pod: trust.WebIdentity) -> Change | None:
     """The first edit in view, if it left the pod out: the pod may have been trusted until then, or never."""
-    first = (
-        next((c for c in history.find("trust-policy", "iam-role", target=role) if c.document), None) if role else None
-    )
-    recent = first and _is_recent_edit(first, episode)
-    return first if first and recent and trust.differences(first.document or {}, pod) else None
+    for change in history.find("trust-policy", "iam-role", target=role) if role else ():
+        if change.document:
+            return change if _is_recent_edit(change, episode) and trust.differences(change.document, pod) else None
+    return None
 
 
 def newest_trust_policy(history: History, role: str) -> dict[str, Any] | None:
-    """A fix must start from this one, or it would drop whatever was added after the guilty edit."""
+    """What a fix is judged against: the policy may have been mended or changed again since the guilty edit."""
     edits = [(c.at, c.document) for c in history.find("trust-policy", "iam-role", target=role) if c.document]
     stored = history.role(role)
     read = [

@@ -1,15 +1,13 @@
 """The change after which nothing maps a principal."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from denyline_core.blame import Blame
 from denyline_core.changes import Change
 from denyline_core.episodes import Episode
 from denyline_core.history import History, Step, Trail
-from denyline_core.times import END, SECOND
-
-INSTANT = timedelta(microseconds=1)
+from denyline_core.times import END, INSTANT, SECOND
 
 
 class Judgement(NamedTuple):

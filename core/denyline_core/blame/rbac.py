@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from denyline_core import service_accounts
 from denyline_core.blame import Blame
 from denyline_core.changes import Change
 from denyline_core.documents import each, get, text, texts
@@ -104,7 +105,7 @@ def _logged_bindings(history: History) -> Iterator[Binding]:
 
 def _would_allow(binding: Binding, proven: Binding | None, episode: Episode, history: History) -> bool:
     """It names the caller, reaches the namespace, and its role is known to have permitted the request."""
-    account = "/".join(reversed(episode.username.removeprefix("system:serviceaccount:").split(":")))
+    account = "/".join(reversed(episode.username.removeprefix(service_accounts.PREFIX).split(":")))
     names = {"Group": episode.groups, "User": (episode.username,), "ServiceAccount": (account,)}
     if binding.subject not in names.get(binding.subject_kind, ()) or binding.namespace not in ("", episode.namespace):
         return False

@@ -38,7 +38,7 @@ def pod_has_no_role(case: Case) -> Finding | None:
     restart = fix.kubectl("rollout", "restart", "deployment", case.workload or unknown("DEPLOYMENT"), "-n", namespace)
     return Finding(
         f"It has no role of its own, so it calls AWS as its node's {arn.short(episode.role)}."
-        if as_node and episode.role
+        if as_node
         else "It finds no AWS credentials at all.",
         [
             *steps,

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from denyline_core import arn
+from denyline_core import arn, service_accounts
 from denyline_core.changes import Action, Change, Kind
 from denyline_core.documents import each, get, text, texts
 from denyline_core.facts import AccessEntry, AccessPolicy
@@ -114,7 +114,7 @@ def _refusal(record: dict[str, Any]) -> AppError | None:
     base = AppError(text(record, "eventID"), moment(record.get("eventTime")), "cloudtrail", "", said[:1500])
     base = base._replace(request_id=text(record, "requestID"))
     subject = text(caller, "userName")
-    if text(record, "eventName") == WEB_IDENTITY_CALL and subject.startswith("system:serviceaccount:"):
+    if text(record, "eventName") == WEB_IDENTITY_CALL and subject.startswith(service_accounts.PREFIX):
         provider = text(caller, "identityProvider")
         roles = [
             text(record, "requestParameters", "roleArn"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import groupby
 from typing import NamedTuple
 
 import polars as pl
@@ -52,6 +53,7 @@ class Entry:
         self._announced = first.sent is not None or first.kind == "begins"
         self._raised = False
         self._openings: set[str] = set()
+        self.add(first)
 
     def takes(self, new: PodLine) -> bool:
         last = self.lines[-1]
@@ -90,17 +92,19 @@ class Entry:
 
 def entries(lines: pl.DataFrame) -> Iterator[Entry]:
     """Those that have a `marked` line, pod by pod, less their stack frames."""
-    entry = None
-    for new in map(PodLine._make, _candidates(lines).iter_rows()):
-        if not (
-            entry and (entry.heading.pod, entry.heading.namespace) == (new.pod, new.namespace) and entry.takes(new)
-        ):
-            if entry and entry.marked:
-                yield entry
+    pods = groupby(map(PodLine._make, _candidates(lines).iter_rows()), key=lambda new: (new.namespace, new.pod))
+    return (entry for _, own in pods for entry in _joined(own) if entry.marked)
+
+
+def _joined(lines: Iterator[PodLine]) -> Iterator[Entry]:
+    entry = Entry(next(lines))
+    for new in lines:
+        if entry.takes(new):
+            entry.add(new)
+        else:
+            yield entry
             entry = Entry(new)
-        entry.add(new)
-    if entry and entry.marked:
-        yield entry
+    yield entry
 
 
 def _candidates(lines: pl.DataFrame) -> pl.DataFrame:
