@@ -57,6 +57,10 @@ class _EpisodeRow(NamedTuple):
     last_seen: datetime
     success_at: datetime | None
     denials: int
+    username: str
+    groups: str
+    sessions: str
+    pulled: bool
     doc: str
 
 
@@ -137,6 +141,10 @@ def _row(cluster: str, incident_id: str, diagnosed: DiagnosedEpisode) -> _Episod
         last_seen=episode.last_seen,
         success_at=episode.success_at,
         denials=episode.denials,
+        username=episode.username,
+        groups="\n".join(episode.groups),
+        sessions="\n".join(episode.sessions),
+        pulled=episode.pulled,
         doc=_EPISODE.dump_json(episode, exclude_defaults=True).decode(),
     )
 

@@ -1,0 +1,32 @@
+-- Upkeep sums up an incident's episodes, and finds their callers, without reading their documents.
+-- Groups and sessions are each one text, with a name on each line.
+
+ALTER TABLE main.episodes ADD COLUMN username VARCHAR;
+ALTER TABLE main.episodes ADD COLUMN groups VARCHAR;
+ALTER TABLE main.episodes ADD COLUMN sessions VARCHAR;
+ALTER TABLE main.episodes ADD COLUMN pulled BOOLEAN;
+
+ALTER TABLE pulled_only.episodes ADD COLUMN username VARCHAR;
+ALTER TABLE pulled_only.episodes ADD COLUMN groups VARCHAR;
+ALTER TABLE pulled_only.episodes ADD COLUMN sessions VARCHAR;
+ALTER TABLE pulled_only.episodes ADD COLUMN pulled BOOLEAN;
+
+CREATE TEMP MACRO as_lines(doc, path) AS coalesce(array_to_string(json_extract_string(doc, path), chr(10)), '');
+
+UPDATE main.episodes
+SET username = coalesce(doc ->> 'username', ''),
+    groups = as_lines(doc, '$.groups[*]'),
+    sessions = as_lines(doc, '$.sessions[*]'),
+    pulled = json_exists(doc, '$.pulled');
+
+UPDATE pulled_only.episodes
+SET username = coalesce(doc ->> 'username', ''),
+    groups = as_lines(doc, '$.groups[*]'),
+    sessions = as_lines(doc, '$.sessions[*]'),
+    pulled = json_exists(doc, '$.pulled');
+
+-- A digest of the part of the history that bore on a principal's 403s when they were last diagnosed. The row with no
+-- principal is for all other episodes. Without a row, the next change to the history counts as bearing on them.
+
+CREATE TABLE main.bearings (cluster VARCHAR, principal VARCHAR, digest VARCHAR);
+CREATE TABLE pulled_only.bearings AS FROM main.bearings;
