@@ -7,6 +7,7 @@ from benchmarks import fleet, load, outage, pods, pull, review, serving, steadin
 
 BENCHMARKS = {
     "load": load.run,
+    "json": load.run_cli_json,
     "scale": load.run_at_scale,
     "outage": outage.run,
     "pods": pods.run,

@@ -1,14 +1,23 @@
 """Seeded logs of a busy cluster: mostly leases and reads, a few large writes, and 1% denials."""
 
+import heapq
+import json
+import re
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 import duckdb
 
 from denyline.demo.scribe import ACCOUNT
+from denyline_core.common.times import epoch_ms
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 LINES_A_SECOND = 12
+
+_STREAMS = {"authenticator.log": "authenticator-", "audit.jsonl": "kube-apiserver-audit-"}
+_TIME = re.compile(r'(?:^time=|"stageTimestamp":)"([^"]+)"')
 
 _CALLS = f"""
     SELECT i, $start::TIMESTAMP + to_microseconds((i * $micros_apart)::BIGINT) AS ts, hash(i, $seed) AS dice,
@@ -82,3 +91,24 @@ def generate(
             with duckdb.connect() as db:
                 db.execute(copy, values | {"count": count, "micros_apart": length.total_seconds() * 1e6 / count})
     return files
+
+
+def as_cli_json(logs: list[Path], file: Path, indent: int | None, page_events: int) -> Path:
+    """Writes generated logs again, as the answers of `aws logs filter-log-events`."""
+    events = (
+        {"logStreamName": stream, "timestamp": at, "message": line, "ingestionTime": at + 900, "eventId": f"{n:056}"}
+        for n, (at, stream, line) in enumerate(heapq.merge(*map(_timed_lines, logs)))
+    )
+    separators = None if indent else (",", ":")
+    with file.open("w") as answers:
+        while page := list(islice(events, page_events)):
+            json.dump({"events": page, "searchedLogStreams": []}, answers, indent=indent, separators=separators)
+            answers.write("\n")
+    return file
+
+
+def _timed_lines(log: Path) -> Iterator[tuple[int, str, str]]:
+    stream = _STREAMS[log.name] + "0123456789abcdef" * 2
+    with log.open() as lines:
+        for line in lines:
+            yield epoch_ms(datetime.fromisoformat(_TIME.findall(line)[0])), stream, line.rstrip()

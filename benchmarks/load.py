@@ -5,10 +5,12 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from benchmarks.generator import generate
+from benchmarks.generator import as_cli_json, generate
 from benchmarks.measuring import DENYLINE, measure, report, size_mb
 
 LINES, EVENTS = 1_000_000, 400_000
+# The indent, and the events in a page. The CLI joins all pages into one, and a script that turns them does not.
+JSON_FORMS = {"pretty": (4, LINES), "compact": (None, LINES), "in pages": (4, 1000)}
 
 
 def run(folder: Path) -> None:
@@ -37,6 +39,20 @@ def run(folder: Path) -> None:
         "store size",
         f"{size_mb(folder / 'store-0'):.0f} MB, {size_mb(folder / 'store-0') / size_mb(*files):.1%} of the logs",
     )
+
+
+def run_cli_json(folder: Path) -> None:
+    """The same logs, as `aws logs filter-log-events` gives them."""
+    files = generate(folder / "logs", LINES // 2, EVENTS // 2)
+    expected = json.loads(measure(*DENYLINE, "explain", *files, "--json").output)["totals"]
+    for name, (indent, page_events) in JSON_FORMS.items():
+        file = as_cli_json(files, folder / "events.json", indent, page_events)
+        stores = [folder / f"{name}-{n}" for n in range(3)]
+        runs = [measure(*DENYLINE, "import", file, "--data", store) for store in stores]
+        stored = json.loads(measure(*DENYLINE, "status", "--json", "--data", stores[0]).output)["totals"]
+        assert stored == expected, (stored, expected)
+        speed, peak = size_mb(file) / median(run.seconds for run in runs), max(run.peak_mb for run in runs)
+        report(f"import of {size_mb(file):.0f} MB of JSON, {name}", f"{speed:.0f} MB/s, {peak:.0f} MB")
 
 
 def run_at_scale(folder: Path) -> None:

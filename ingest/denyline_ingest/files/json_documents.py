@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import ijson
+import polars as pl
 
 from denyline_core.common.json_paths import get, text
 from denyline_core.common.limits import values_in
@@ -82,7 +83,11 @@ def read(file: OpenedFile) -> Iterator[Chunk]:
                 contents = Contents()
                 cluster = named
                 chunk_start = stream.characters_read
-            if not recognition.is_control_message(document):
+            if recognition.is_control_message(document):
+                continue
+            if isinstance(value, pl.DataFrame):
+                contents.add_frame(value, log_stream)
+            else:
                 recognition.read(value, contents, log_stream, depth=1)
     except ijson.JSONError as error:
         file.notice(f"is cut or damaged ({str(error).splitlines()[0]}). All that comes before that was read.")

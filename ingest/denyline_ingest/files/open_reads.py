@@ -12,6 +12,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+import polars as pl
+
 from denyline_ingest.files.chunks import Chunk
 from denyline_ingest.files.readers import Source
 from denyline_ingest.files.writer import BackgroundWriter
@@ -47,9 +49,7 @@ class OpenReads:
             has_ids = chunk.lines["line"].head(3).str.contains(_CLI_TEXT_WITH_ID).any()
             yield self._get(_EVENTS_WITH_IDS if has_ids else _key_of(source)), chunk
         if chunk.contents is not None:
-            lines = chunk.contents.lines
-            with_ids = Contents(lines=[line for line in lines if line.id])
-            rest = replace(chunk.contents, lines=[line for line in lines if not line.id])
+            with_ids, rest = _split_by_id(chunk.contents)
             if not with_ids.is_empty:
                 yield self._get(_EVENTS_WITH_IDS), Chunk(contents=with_ids)
             if not rest.is_empty:
@@ -78,6 +78,18 @@ class OpenReads:
         with self._store.write() as db:
             for (cluster, source), span in read.spans.items():
                 sources.cover(db, cluster, source, span, pulled=False)
+
+
+def _split_by_id(contents: Contents) -> tuple[Contents, Contents]:
+    """The lines that have a CloudWatch id, and all else."""
+    with_ids = Contents(lines=[line for line in contents.lines if line.id])
+    rest = replace(contents, lines=[line for line in contents.lines if not line.id], frames=[])
+    if contents.frames:
+        lines = pl.concat(contents.frames)
+        has_id = lines["id"].is_not_null()
+        with_ids.frames = [lines.filter(has_id)]
+        rest.frames = [lines.filter(~has_id)]
+    return with_ids, rest
 
 
 def _key_of(source: Source) -> str:

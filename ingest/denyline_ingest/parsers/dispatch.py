@@ -19,6 +19,8 @@ from denyline_ingest.parsers.pods import app_logs, error_rows
 
 MAX_NESTING = 3
 
+_WITHOUT_LINE_ENDS = pl.col("line").str.strip_chars("\r\n")
+
 
 def parse_lines(lines: pl.DataFrame, now: datetime) -> ParsedRows:
     """Lines of any kind, numbered in `row`."""
@@ -54,10 +56,10 @@ def parse_pod_lines(lines: pl.DataFrame, now: datetime) -> ParsedRows:
 
 def parse_contents(contents: Contents, now: datetime) -> ParsedRows:
     """What a reader has already taken out of JSON or a table."""
-    documents = [Document(0, contents)]
-    parsed = _parse_documents(documents)
-    if contents.lines:
-        parsed.extend(parse_lines(_lines_inside(documents), now))
+    parsed = _parse_documents([Document(0, contents)])
+    if contents.line_count:
+        lines = pl.concat([*contents.frames, frame_of(contents.lines)], rechunk=True)
+        parsed.extend(parse_lines(lines.with_columns(_WITHOUT_LINE_ENDS, row=pl.lit(0, pl.UInt32)), now))
     return parsed
 
 
@@ -89,7 +91,7 @@ def _lines_inside(documents: Sequence[Document]) -> pl.DataFrame:
     for row, contents in documents:
         lines += contents.lines
         rows += [row] * len(contents.lines)
-    return frame_of(lines).with_columns(pl.col("line").str.strip_chars("\r\n"), pl.Series("row", rows, pl.UInt32))
+    return frame_of(lines).with_columns(_WITHOUT_LINE_ENDS, pl.Series("row", rows, pl.UInt32))
 
 
 def _parse_leftovers(paste: free_text.Paste, now: datetime, *, is_mostly_log: bool) -> ParsedRows:

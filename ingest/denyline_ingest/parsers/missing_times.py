@@ -31,7 +31,7 @@ def fill(tables: RowsByTable, fallback: object) -> tuple[RowsByTable, object]:
 
 def without_future_times(rows: pl.DataFrame, now: datetime) -> pl.DataFrame:
     """A line whose own time has yet to come takes that of its envelope, if it has one."""
-    is_ahead = pl.col("ts") > storable(now + _CLOCK_SKEW)
+    is_ahead = pl.col("ts") > pl.lit(storable(now + _CLOCK_SKEW))
     return rows.with_columns(ts=pl.when(is_ahead).then(pl.coalesce("sent", "ts")).otherwise("ts"))
 
 

@@ -17,14 +17,13 @@ from denyline_ingest.aws.cloudwatch.cost import ReadCost
 from denyline_ingest.aws.cloudwatch.selections import Selection
 from denyline_ingest.aws.failures import code_of, message_of
 from denyline_ingest.aws.rate import StoppedError
+from denyline_ingest.parsers.common.records import frame_of_events
 
 MAX_RESTARTS = 6
 # After so many restarts from the start of the window, the next ones start at the newest event that was read.
 RESTARTS_FROM_THE_START = 2
 # In seconds. These come on top of botocore's own retries.
 THROTTLING_PAUSES = (2, 4)
-
-_EVENT_SCHEMA = {"message": pl.String, "timestamp": pl.Int64, "eventId": pl.String, "logStreamName": pl.String}
 
 LogEvents = list[dict[str, Any]]
 
@@ -38,11 +37,8 @@ def read(logs: Any, selection: Selection, window: Span, cost: ReadCost, stopping
     for pattern in selection.patterns:
         for events in _pages(logs, _request(selection, pattern, window), stopping):
             cost.pages += 1
-            yield pl.DataFrame(events, schema=_EVENT_SCHEMA).select(
-                line=pl.col("message").fill_null(""),
-                sent=pl.from_epoch("timestamp", "ms").dt.cast_time_unit("us"),
-                id="eventId",
-                stream=pl.col("logStreamName").fill_null(selection.stream_prefix),
+            yield frame_of_events(events).with_columns(
+                pl.col("line").fill_null(""), pl.col("stream").fill_null(selection.stream_prefix)
             )
 
 

@@ -1,6 +1,6 @@
 """The types in which sources deliver to the parser: log lines, and the contents of documents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -13,6 +13,7 @@ from denyline_queries.tables.batches import TrailChange
 
 # A frame of log lines has the fields of `LogLine`.
 SCHEMA = pl.Schema({"line": pl.String(), "sent": pl.Datetime("us"), "id": pl.String(), "stream": pl.String()})
+_EVENT_SCHEMA = {"message": pl.String, "timestamp": pl.Int64, "eventId": pl.String, "logStreamName": pl.String}
 
 # CloudWatch's own limit.
 MAX_STREAM_NAME = 512
@@ -74,9 +75,23 @@ class Contents:
     passed_over: int = 0
     # What the gzipped records among them came to.
     unpacked_bytes: int = 0
+    # Log lines that were decoded many at once. They come before `lines`.
+    frames: list[pl.DataFrame] = field(default_factory=list)
+
+    def add_frame(self, lines: pl.DataFrame, stream: str | None) -> None:
+        """`stream` is for the lines that name none."""
+        if self.lines:
+            self.frames.append(frame_of(self.lines))
+            self.lines = []
+        streams = pl.coalesce("stream", pl.lit(storable(stream), pl.String))
+        self.frames.append(lines.with_columns(streams.str.head(MAX_STREAM_NAME)))
+
+    @property
+    def line_count(self) -> int:
+        return len(self.lines) + sum(frame.height for frame in self.frames)
 
     def __len__(self) -> int:
-        return len(self.lines) + len(self.facts) + len(self.trail) + len(self.errors) + self.passed_over
+        return self.line_count + len(self.facts) + len(self.trail) + len(self.errors) + self.passed_over
 
     @property
     def is_empty(self) -> bool:
@@ -103,6 +118,16 @@ def _with_stream_cut(line: LogLine) -> LogLine:
     if line.stream is None or len(line.stream) <= MAX_STREAM_NAME:
         return line
     return line._replace(stream=line.stream[:MAX_STREAM_NAME])
+
+
+def frame_of_events(events: Sequence[Mapping[str, object]]) -> pl.DataFrame:
+    """For events as CloudWatch's API gives them."""
+    return pl.DataFrame(events, schema=_EVENT_SCHEMA).select(
+        line="message",
+        sent=pl.from_epoch("timestamp", "ms").dt.cast_time_unit("us"),
+        id="eventId",
+        stream="logStreamName",
+    )
 
 
 def frame_of_texts(texts: pl.Series, stream: str | None = None) -> pl.DataFrame:
