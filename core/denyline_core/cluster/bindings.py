@@ -45,6 +45,12 @@ def target(kind: str, namespace: str, name: str) -> str:
     return f"{kind.lower()} {place}{name or '*'}"
 
 
+def collection_of(written: str) -> str:
+    """The target of a write to all the objects of the same kind and namespace."""
+    kind, _, place = written.partition(" ")
+    return target(kind, place.rpartition("/")[0], "")
+
+
 def binding_of(allowed_by: str) -> Binding | None:
     """The binding that a request's `authorization.k8s.io/reason` names."""
     found = _ALLOWED_BY_RBAC.search(allowed_by)

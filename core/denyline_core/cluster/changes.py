@@ -115,3 +115,8 @@ class Change:
         if self.target:
             phrase += f" on {arn.short(self.target)}"
         return phrase
+
+
+def order_of_effect(change: Change) -> tuple[datetime, bool, str, str]:
+    """Of changes at one moment a deletion comes first, so that what is deleted and made again exists afterwards."""
+    return change.at, change.action != "delete", change.kind, change.id

@@ -8,6 +8,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
+from hashlib import sha256
 from itertools import pairwise
 from typing import TypeVar
 
@@ -18,7 +20,8 @@ from denyline_core.cluster.facts import ClusterSettings, Fact, IamUser, Observat
 from denyline_core.cluster.site import Site
 from denyline_core.common import arn
 from denyline_core.common.times import END
-from denyline_core.history import inferred, replay
+from denyline_core.history import inferred, merger, replay
+from denyline_core.history.rbac_writes import RbacWrites
 from denyline_core.history.trail import Trail, follow
 
 FactType = TypeVar("FactType")
@@ -54,6 +57,9 @@ class History:
                 self._effective_changes.append(change)
                 self._states.append(state)
 
+        self.rbac = RbacWrites(self.find("rbac"), self.observations)
+        self._aws_auth_writes = list(self.find("aws-auth"))
+        self._deleted_configmaps = list(self.find("configmap"))
         self._trails: dict[tuple[str, bool, bool], Trail] = {}
 
     def state_at(self, moment: datetime = END) -> AccessState:
@@ -78,15 +84,31 @@ class History:
         return versions
 
     def cuts(self) -> list[datetime]:
-        """The moments at which an episode must end, because what follows may have another cause."""
+        """The moments at which an episode must end, because what follows may have another cause.
+
+        A write of RBAC concerns only some callers, and is not among them.
+        """
         # The authenticator looks up the names of nodes with the cluster's role. While that is unknown, any may be it.
         cluster_role = self.settings.role if self.settings else None
         changes = [
             *self._effective_changes,
-            *self.find("rbac", "trust-policy"),
+            *self.find("trust-policy"),
             *self.find("iam-policy", target=cluster_role),
         ]
         return sorted({change.at for change in changes})
+
+    def merged_into(self, write: Change) -> list[Change]:
+        """The deletions of ConfigMaps that made aws-auth-merger do this write of aws-auth."""
+        return merger.deleted_sources(write, self._aws_auth_writes, self._deleted_configmaps)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that a verdict can depend on, apart from RBAC."""
+        calls = [change for change in self.changes if change.kind not in ("aws-auth", "configmap", "rbac")]
+        writes = [(version.change, self.merged_into(version.change)) for version in self.versions()]
+        refused = [change for change in self.refused if change.kind not in ("configmap", "rbac")]
+        facts = [(seen.fact, seen.first) for seen in self.observations]
+        return sha256(ascii((self.site, calls, writes, refused, facts)).encode()).hexdigest()
 
     def find(self, *kinds: str, target: str | None = None) -> Iterator[Change]:
         """The changes of these kinds, oldest first. Any spelling of the target's ARN will do."""

@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import TypeVar
 
-from denyline_core.cluster.changes import Change
+from denyline_core.cluster.changes import Change, order_of_effect
 from denyline_core.cluster.facts import (
     AccessEntry,
     AwsAuthCopy,
@@ -38,12 +38,7 @@ def complete(witnessed: Sequence[Change], observations: Sequence[Observation]) -
         *_aws_auth_writes(witnessed, observations),
         *_role_creations(observations),
     ]
-    return sorted(_merged(witnessed, implied), key=_order_of_effect)
-
-
-def _order_of_effect(change: Change) -> tuple[datetime, bool, str, str]:
-    """Of changes at one moment a deletion comes first, so that what is deleted and made again exists afterwards."""
-    return change.at, change.action != "delete", change.kind, change.id
+    return sorted(_merged(witnessed, implied), key=order_of_effect)
 
 
 def _sightings(kind: type[FactType], observations: Sequence[Observation]) -> Iterator[tuple[FactType, Span]]:

@@ -47,7 +47,9 @@ def diagnose_since(db: Session, cluster: Cluster, context: Context, since: datet
     outdated = episodes.take_outdated(db, cluster.name, outdated_since, rollouts.since)
 
     previous = [old.episode for old in outdated if old.episode.family not in _INFERRED_FAMILIES]
-    denied = rebuild_episodes(db, cluster.name, previous, denials_since, history.cuts())
+    denied = rebuild_episodes(
+        db, cluster.name, previous, denials_since, sorted({*history.cuts(), *history.rbac.moments()})
+    )
     context = replace(with_evidence(db, context, denied), rollouts=rollouts.found)
     rebuilt = grouping.diagnose_episodes(denied, outdated, context)
 

@@ -1,12 +1,11 @@
 """The change to a binding or a role that used to allow a request."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from denyline_core.access.requests import covers
 from denyline_core.cluster.bindings import Binding, binding_of, bindings_in
-from denyline_core.cluster.changes import Change
+from denyline_core.cluster.changes import Change, order_of_effect
 from denyline_core.cluster.rbac import rules_in
 from denyline_core.common import service_accounts
 from denyline_core.diagnosis.blame import Blame
@@ -33,11 +32,32 @@ def find_lost_binding(episode: Episode, history: History, other_reasons: Sequenc
     return max(lost, key=lambda loss: loss.blame.change.at, default=None)
 
 
+def writes_bearing_on(username: str, groups: Iterable[str], reasons: Iterable[str], history: History) -> list[Change]:
+    """Every write of RBAC that can alter the verdict on a 403 of this caller, oldest first.
+
+    `reasons` says why its requests were allowed.
+    """
+    targets = targets_bearing_on(username, groups, reasons, history)
+    writes = {
+        (write.target, write.id, write.at): write for target in targets for write in history.rbac.reaching(target)
+    }
+    return sorted(writes.values(), key=lambda write: (order_of_effect(write), write.target))
+
+
+def targets_bearing_on(username: str, groups: Iterable[str], reasons: Iterable[str], history: History) -> set[str]:
+    """The bindings that ever named or allowed this caller, and their roles."""
+    bindings = _bindings_around(username, groups, reasons, history)
+    return {target for binding in bindings for target in (binding.target, binding.role_target)}
+
+
+def _bindings_around(username: str, groups: Iterable[str], reasons: Iterable[str], history: History) -> set[Binding]:
+    allowing = {binding for reason in reasons if (binding := binding_of(reason))}
+    return allowing | history.rbac.bindings_of(username, groups)
+
+
 def _allowing_bindings(episode: Episode, history: History, other_reasons: Sequence[str]) -> set[Binding]:
     proven = binding_of(episode.allowed_by)
-    candidates = {binding for reason in other_reasons if (binding := binding_of(reason))}
-    for write in history.find("rbac"):
-        candidates.update(bindings_in(write.target, write.document))
+    candidates = _bindings_around(episode.username, episode.groups, other_reasons, history)
     allowing = {binding for binding in candidates if _would_allow(binding, proven, episode, history)}
     if proven:
         allowing.add(proven)
@@ -77,9 +97,7 @@ def _end_of(binding: Binding, episode: Episode, history: History) -> Blame | Non
 
 
 def _writes(history: History, target: str) -> list[Change]:
-    collection = re.sub(r"[^ /]+$", "*", target)
-    writes = [change for change in history.find("rbac") if change.target in (target, collection)]
-    return [write for write in writes if not write.hit_unknown_objects]
+    return [write for write in history.rbac.reaching(target) if not write.hit_unknown_objects]
 
 
 def _binds(body: dict[str, Any] | None, binding: Binding) -> bool:

@@ -9,7 +9,6 @@ from denyline_core.diagnosis.episodes import Episode
 from denyline_core.history.history import History
 
 MAX_SHOWN = 5
-_MERGER = "aws-auth-merger"
 
 
 def refused_writes(episode: Episode, history: History) -> list[Change]:
@@ -23,30 +22,11 @@ def leading_to(trigger: Change, episode: Episode, history: History) -> list[Chan
     """The changes that made a controller rewrite aws-auth."""
     if trigger.kind != "aws-auth":
         return []
-    return [*_merger_sources(trigger, history), *_deleted_nodegroups(trigger, episode, history)]
+    return [*history.merged_into(trigger)[-MAX_SHOWN:], *_deleted_nodegroups(trigger, episode, history)]
 
 
 def _could_have_mapped(change: Change, principal: str) -> bool:
     return change.kind == "aws-auth" or arn.identity(change.target) == arn.identity(principal)
-
-
-def _merger_sources(trigger: Change, history: History) -> list[Change]:
-    """aws-auth-merger rebuilds aws-auth from the ConfigMaps of its namespace whenever one of them changes."""
-    if _MERGER not in trigger.actor and _MERGER not in trigger.user_agent:
-        return []
-    merges = [change.at for change in history.find("aws-auth") if change.actor == trigger.actor]
-    earlier_merges = [at for at in merges if at < trigger.at]
-    window = Span(max([trigger.at - HOUR, *earlier_merges]), trigger.at)
-    prefix = f"configmap {_namespace_of_merger(trigger)}/"
-    deletions = [change for change in history.find("configmap") if change.target.startswith(prefix)]
-    return [change for change in deletions if window.holds(change.at)][-MAX_SHOWN:]
-
-
-def _namespace_of_merger(write: Change) -> str:
-    match write.actor.split(":"):
-        case [_, _, namespace, _]:
-            return namespace
-    return _MERGER
 
 
 def _deleted_nodegroups(trigger: Change, episode: Episode, history: History) -> list[Change]:

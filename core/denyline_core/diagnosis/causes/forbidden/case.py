@@ -80,7 +80,8 @@ def build_case(episode: Episode, context: Context) -> ForbiddenCase:
     lost = rbac.find_lost_binding(episode, history, other_reasons)
     if lost is None:
         return case
-    return replace(case, lost_binding=lost, rewritten_rbac=rewritten_since(lost.blame.change.at, history.find("rbac")))
+    writes = rbac.writes_bearing_on(episode.username, episode.groups, (episode.allowed_by, *other_reasons), history)
+    return replace(case, lost_binding=lost, rewritten_rbac=rewritten_since(lost.blame.change.at, writes))
 
 
 def _permissions(episode: Episode, state: AccessState) -> Permissions:
