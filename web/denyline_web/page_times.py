@@ -50,6 +50,8 @@ def printed(moment: datetime, zone: tzinfo) -> str:
 
 def with_stamps_in(zone: tzinfo, html: str) -> str:
     """Summaries are written once for all readers, with their times in UTC."""
+    if zone is UTC:
+        return html
 
     def converted(found: re.Match[str]) -> str:
         if found["clock"] is None:

@@ -31,6 +31,10 @@ class Statement:
         """Fill in `{table}`, since SQL cannot take a table's name as a parameter. The name must be one of ours."""
         return Statement(self.text.replace("{table}", table))
 
+    def over(self, rows: "Statement") -> "Statement":
+        """Fill in `{table}` with the rows of another statement."""
+        return self.on(f"({rows.text})")
+
 
 class SqlFile:
     """A module's statements, by name. Pass the module's `__name__`."""

@@ -2,17 +2,26 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from denyline_core.common.times import INSTANT, MINUTE, Span, floor
 from denyline_core.diagnosis.episodes import Family
 from denyline_core.models.report import Incident, Model
 from denyline_queries.db.session import Session
-from denyline_queries.db.statements import SqlFile
+from denyline_queries.db.statements import SqlFile, Statement
 from denyline_queries.reports.timeline import Bucket, Timeline, timeline
 from denyline_queries.tables.clusters import Cluster
 from denyline_queries.tables.denials import denial_query
 
 _SQL = SqlFile(__name__)
+_ERRORS = _SQL["errors"]
+_DENIALS_OF = {
+    Family.AUTHENTICATOR: _SQL["denied_tokens"],
+    Family.UNAUTHORIZED: _SQL["unauthorized_requests"],
+    Family.FORBIDDEN: _SQL["forbidden_requests"],
+    Family.POD: _ERRORS,
+    Family.TOOL: _ERRORS,
+}
 
 
 class Share(Model):
@@ -35,12 +44,16 @@ class AttributedTimeline(Timeline):
     is_thinned: bool = False
 
 
+class _Denied(NamedTuple):
+    """Where a cluster's denials are to be looked for."""
+
+    cluster: str
+    families: list[Family]
+
+
 def of_clusters(db: Session, clusters: Sequence[Cluster], span: Span, now: datetime) -> AttributedTimeline:
     line = timeline(db, clusters, span, now)
-    since, until = _in_whole_minutes(line)
-    shares = []
-    for name in db.column(_SQL["clusters_with_denials"], clusters=_names(clusters), since=since, until=until):
-        shares += [share for share in _shares(db, name, line) if share.denied or share.forbidden]
+    shares = [share for share in _shares(db, _names(clusters), line) if share.denied or share.forbidden]
     shares.sort(key=lambda share: share.denied + share.forbidden, reverse=True)
     return AttributedTimeline(**dict(line), clusters=_names(clusters), shares=shares)
 
@@ -48,7 +61,7 @@ def of_clusters(db: Session, clusters: Sequence[Cluster], span: Span, now: datet
 def of_incident(db: Session, cluster: Cluster, incident: Incident, span: Span, now: datetime) -> AttributedTimeline:
     """Its buckets hold the incident's own denials, and the grants to its principals."""
     line = timeline(db, [cluster], span, now)
-    shares = _shares(db, cluster.name, line, incident.id)
+    shares = _shares(db, [cluster.name], line, incident.id)
     since, until = _in_whole_minutes(line)
     scope = {"cluster": cluster.name, "since": since, "until": until}
     granted = db.rows(Bucket, _SQL["grants"], incident=incident.id, step_ms=line.step_seconds * 1000, **scope)
@@ -60,15 +73,26 @@ def of_incident(db: Session, cluster: Cluster, incident: Incident, span: Span, n
     )
 
 
-def _shares(db: Session, cluster: str, line: Timeline, incident_id: str = "") -> list[Share]:
-    return db.rows(
-        Share,
-        _SQL["shares"],
-        incident=incident_id,
-        step_ms=line.step_seconds * 1000,
-        error_families=[Family.POD, Family.TOOL],
-        **denial_query(db, cluster, _in_whole_minutes(line))._asdict(),
-    )
+def _shares(db: Session, clusters: Sequence[str], line: Timeline, incident_id: str = "") -> list[Share]:
+    span = _in_whole_minutes(line)
+    scope = {"clusters": clusters, "since": span.start, "until": span.end, "incident": incident_id}
+    shares = []
+    for denied in db.rows(_Denied, _SQL["families_with_denials"], families=list(_DENIALS_OF), **scope):
+        shares += db.rows(
+            Share,
+            _SQL["shares"].over(_denials_of(denied.families)),
+            incident=incident_id,
+            step_ms=line.step_seconds * 1000,
+            error_families=[Family.POD, Family.TOOL],
+            **denial_query(db, denied.cluster, span)._asdict(),
+        )
+    return shares
+
+
+def _denials_of(families: Sequence[Family]) -> Statement:
+    """Only the sources that hold these families are read, since planning one can take longer than reading it."""
+    parts = {_DENIALS_OF[family].text for family in families}
+    return Statement(" UNION ALL BY NAME ".join(sorted(parts)))
 
 
 def _buckets_of(shares: Sequence[Share], granted: Sequence[Bucket], line: Timeline) -> list[Bucket]:

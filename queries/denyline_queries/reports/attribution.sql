@@ -1,8 +1,23 @@
--- name: clusters_with_denials
-SELECT DISTINCT cluster
+-- name: families_with_denials
+-- An empty $incident stands for all.
+SELECT cluster, list(DISTINCT family) AS families
 FROM episodes
 WHERE list_contains($clusters, cluster) AND denials > 0 AND first_seen <= $until AND last_seen >= $since
+  AND list_contains($families, family) AND $incident IN ('', incident)
+GROUP BY cluster
 ORDER BY cluster;
+
+-- name: denied_tokens
+FROM (@tables.denials.of_authenticator);
+
+-- name: unauthorized_requests
+FROM (@tables.denials.unauthorized);
+
+-- name: forbidden_requests
+FROM (@tables.denials.forbidden);
+
+-- name: errors
+FROM (@tables.denials.as_denials);
 
 -- name: shares
 -- Each denial is matched to its episode. Episodes that differ only in their groups can overlap, and then the one with
@@ -10,12 +25,11 @@ ORDER BY cluster;
 WITH denials AS (
     SELECT coalesce(COLUMNS(['principal', 'verb', 'api_group', 'resource', 'namespace', 'groups']), '') AS "\0",
            family, reason, ts, date_trunc('day', ts) AS day, count(*) AS times
-    FROM (@tables.denials.all_denials)
+    FROM {table}
     GROUP BY ALL
 ), runs AS (
     SELECT incident, family, principal, reason, verb, api_group, resource, namespace, first_seen, last_seen,
-           date_trunc('day', first_seen) AS day,
-           coalesce(array_to_string(doc ->> '$.groups[*]', chr(10)), '') AS own_groups
+           date_trunc('day', first_seen) AS day, groups AS own_groups
     FROM episodes
     WHERE cluster = $cluster AND first_seen <= $until AND last_seen >= $since
 ), matched AS (

@@ -11,7 +11,7 @@ from denyline_core.common.times import ALWAYS, Span
 from denyline_core.models.report import SEVERITIES, Incident
 from denyline_queries.db.paging import Page, Position, paged
 from denyline_queries.db.session import Session
-from denyline_queries.db.statements import SqlFile
+from denyline_queries.db.statements import SqlFile, Statement
 
 _SQL = SqlFile(__name__)
 
@@ -54,13 +54,17 @@ def by_id(db: Session, incident_id: str) -> Incident:
 
 def ranked(db: Session, matching: IncidentFilter, limit: int) -> list[Incident]:
     """What most needs a person comes first."""
-    docs = db.column(_SQL["ranked"], limit=limit, worst_first=SEVERITIES, **_parameters(matching))
+    docs = db.column(_among(matching, _SQL["ranked"]), limit=limit, worst_first=SEVERITIES, **_parameters(matching))
     return [Incident.model_validate_json(doc) for doc in docs]
 
 
 def page(db: Session, matching: IncidentFilter, limit: int, after: Position) -> Page[Incident]:
     docs = db.column(
-        _SQL["newest_first"], limit=limit + 1, after_at=after.at, after_id=after.id, **_parameters(matching)
+        _among(matching, _SQL["newest_first"]),
+        limit=limit + 1,
+        after_at=after.at,
+        after_id=after.id,
+        **_parameters(matching),
     )
     incidents = [Incident.model_validate_json(doc) for doc in docs]
     return paged(incidents, limit, lambda incident: Position(incident.first_seen, incident.id))
@@ -68,8 +72,15 @@ def page(db: Session, matching: IncidentFilter, limit: int, after: Position) -> 
 
 def counts(db: Session, matching: IncidentFilter) -> Counter[tuple[str, str, str]]:
     """By cluster, status and severity."""
-    rows = db.rows(_IncidentCount, _SQL["counts"], **_parameters(matching))
+    rows = db.rows(_IncidentCount, _among(matching, _SQL["counts"]), **_parameters(matching))
     return Counter({(row.cluster, row.status, row.severity): row.incidents for row in rows})
+
+
+def _among(matching: IncidentFilter, statement: Statement) -> Statement:
+    """The search for a principal is slow to plan, even where it would not be run."""
+    if matching.principal.strip():
+        return statement.over(_SQL["of_principal"])
+    return statement.on("incidents")
 
 
 def _parameters(matching: IncidentFilter) -> dict[str, object]:

@@ -8,15 +8,17 @@ WHERE incident.id = $id;
 -- name: matching
 -- An open incident lasts until now, however long ago its last denial was.
 SELECT *
-FROM incidents
+FROM {table}
 WHERE list_contains($clusters, cluster)
   AND NOT retired
   AND first_seen <= $until
   AND (status = 'open' OR coalesce(resolved_at, last_seen) >= $since)
   AND $status IN ('', status)
   AND $severity IN ('', severity)
-  AND $cause IN ('', cause)
-  AND ($principal = '' OR id IN (@naming_principal));
+  AND $cause IN ('', cause);
+
+-- name: of_principal
+FROM incidents WHERE id IN (@naming_principal);
 
 -- name: naming_principal
 SELECT id

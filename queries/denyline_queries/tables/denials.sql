@@ -1,10 +1,20 @@
 -- name: all_denials
 -- Every denial in $cluster from $since to $until. A column that a source lacks is NULL.
+FROM (@of_authenticator)
+UNION ALL BY NAME
+FROM (@unauthorized)
+UNION ALL BY NAME
+FROM (@forbidden)
+UNION ALL BY NAME
+FROM (@as_denials);
+
+-- name: of_authenticator
 SELECT $authenticator_family AS family, ts, guessed, imported, principal, reason,
        '' AS verb, '' AS api_group, '' AS resource, '' AS namespace, '' AS groups, message, raw
 FROM auth_lines
-WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND kind = 'denied'
-UNION ALL BY NAME
+WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND kind = 'denied';
+
+-- name: unauthorized
 -- An authentication denial counts once, from the authenticator's line. A 401 stands in only where that log has no
 -- line within a minute of it.
 SELECT $unauthorized_family AS family, ts, guessed, imported, '' AS principal, $unauthorized_reason AS reason,
@@ -17,15 +27,14 @@ WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND code = 401
       WHERE cluster = $cluster
         AND minute BETWEEN $since - INTERVAL 1 MINUTE AND $until + INTERVAL 1 MINUTE
         AND auth_lines > 0
-  )
-UNION ALL BY NAME
+  );
+
+-- name: forbidden
 SELECT $forbidden_family AS family, ts, guessed, imported, principal, decision AS reason,
        verb, api_group, resource, namespace, groups, message, raw,
        session, name, username, user_agent
 FROM audit_requests
-WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND code = 403
-UNION ALL BY NAME
-SELECT * FROM (@as_denials);
+WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND code = 403;
 
 -- name: pod_names
 SELECT DISTINCT pod

@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse
 from denyline_core.common.times import DAY, HOUR, Span
 from denyline_core.models.report import Incident
 from denyline_queries.db.session import Session
-from denyline_queries.reports import attribution, incidents, latent, status, timeline
+from denyline_queries.reports import attribution, incidents, latent, sight, status, timeline
 from denyline_queries.tables import outbox
 from denyline_queries.tables.clusters import Cluster
 from denyline_web.pages.responses import page, view_of
@@ -34,9 +34,11 @@ def overview(request: Request, scope: Scoped) -> HTMLResponse:
         statuses = status.cluster_statuses(db, clusters, scope.now)
         faults = latent.faults(db, clusters, scope.now)
         failing_destinations = [state for state in outbox.states(db) if state.error]
+        seen = sight.judge(db, clusters, scope.now)
     return page(
         request,
         "overview",
+        sight=seen,
         opened=opened,
         ended=ended,
         severities=severities,

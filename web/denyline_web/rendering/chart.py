@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from markupsafe import Markup
+
 from denyline_core.common import arn
 from denyline_core.common.times import INSTANT, MINUTE, Span, epoch_ms, utc_now
 from denyline_core.common.words import listing
@@ -34,6 +36,8 @@ MAX_BAND_ROWS = 4
 LETTER_WIDTH = 0.85
 # The label of a tick that is nearer to an edge would be cut.
 TICK_MARGIN = 4
+
+_NOTHING = Markup()
 
 
 class Style(StrEnum):
@@ -64,11 +68,9 @@ class Shape:
 
 @dataclass(frozen=True)
 class Column(Shape):
-    """One bucket of time, with the height of each of its bars."""
+    """One bucket of time. Its rectangles come as SVG, since a template is slow to escape a chart's 3,000 numbers."""
 
-    denied: float = 0
-    forbidden: float = 0
-    granted: float = 0
+    rectangles: Markup = _NOTHING
 
 
 @dataclass(frozen=True)
@@ -185,26 +187,44 @@ class Chart:
             self._view.time(span.start),
             f"{bucket.denied:,} denied · {bucket.forbidden:,} forbidden · {bucket.granted:,} granted",
         ]
-        link = self._view.link("/events", since=span.start, until=span.end)
+        incident_id = None
         if shares := self._shares.get(bucket.start):
             tip.append(_who(shares))
-            if incident_id := _main_incident(bucket, shares):
-                link = self._view.link("/incidents", incident_id)
+            incident_id = _main_incident(bucket, shares)
         if unread := self._unread_in(span):
             tip.append(f"No authenticator log of {listing(unread)}")
-        return Column(
-            x=self._x(span.start),
-            width=round(self._x(span.end) - self._x(span.start), 3),
-            tip="\n".join(tip),
-            link=link,
-            denied=_bar_height(bucket.denied, self.most_refused, REFUSED_HEIGHT),
-            forbidden=_bar_height(bucket.forbidden, self.most_refused, REFUSED_HEIGHT),
-            granted=_bar_height(bucket.granted, self.most_granted, GRANTED_HEIGHT),
-        )
+        if incident_id:
+            link = self._view.link("/incidents", incident_id)
+        else:
+            link = self._view.link("/events", since=span.start, until=span.end)
+        x = self._x(span.start)
+        width = round(self._x(span.end) - x, 3)
+        return Column(x=x, width=width, tip="\n".join(tip), link=link, rectangles=self._rectangles(bucket, x, width))
+
+    def _rectangles(self, bucket: Bucket, x: float, width: float) -> Markup:
+        """One that takes the pointer for the whole column, and one for each bar. They hold no text of a log."""
+        top = self.marks_y + 8
+        rectangles = [_rectangle("column", x, width, top, self.granted_y - top)]
+        denied = _bar_height(bucket.denied, self.most_refused, REFUSED_HEIGHT)
+        forbidden = _bar_height(bucket.forbidden, self.most_refused, REFUSED_HEIGHT)
+        granted = _bar_height(bucket.granted, self.most_granted, GRANTED_HEIGHT)
+        bar_x, bar_width = round(x + width * 0.1, 3), round(width * 0.8, 3)
+        for style, height, base in (
+            ("denied", denied, self.refused_y),
+            ("striped", forbidden, self.refused_y - denied),
+            ("granted", granted, self.granted_y),
+        ):
+            if height:
+                rectangles.append(_rectangle(style, bar_x, bar_width, round(base - height, 1), height))
+        return Markup("\n".join(rectangles))
 
     def _unread_in(self, span: Span) -> list[str]:
         inside = Span(span.start + INSTANT, span.end - INSTANT)
         return sorted({cluster for hole in self._holes if hole.span.overlaps(inside) for cluster in hole.clusters})
+
+
+def _rectangle(style: str, x: float, width: float, y: float, height: float) -> str:
+    return f'<rect class="{style}" x="{x}%" width="{width}%" y="{y}" height="{height}"/>'
 
 
 def _main_incident(bucket: Bucket, shares: Sequence[Share]) -> str | None:
