@@ -15,7 +15,6 @@ from denyline_ingest.aws.failures import AWS_ERRORS, is_login_failure, is_out_of
 from denyline_ingest.parsers.parser import Parser
 from denyline_queries.db.store import Store
 from denyline_queries.tables import clusters, episodes, facts, history, rbac, rollouts, sources
-from denyline_queries.tables.batches import Batch
 from denyline_queries.tables.events import reading
 
 
@@ -49,7 +48,8 @@ class ClusterStore:
                 given.extend(answer)
             except AWS_ERRORS as error:
                 failures.append(error)
-            self._save(Batch(facts=given))
+            if given:
+                self.save_as_of(utc_now(), given)
             if any(is_login_failure(failure) or is_out_of_reach(failure) for failure in failures):
                 break  # Each of the others would wait for the same failure.
         if failures:
@@ -63,7 +63,9 @@ class ClusterStore:
     def save_trail(self, events: trail.TrailEvents, subject: str) -> None:
         """A notice about truncated events replaces the last one with the same `subject`."""
         # A lookup covers the whole account, so the people and tools that it shows refused may be any cluster's.
-        self._save(Parser(utc_now()).parse(contents=replace(events.contents, refusals=[])))
+        batch = Parser(utc_now()).parse(contents=replace(events.contents, refusals=[]))
+        with reading(self._store) as read:
+            read.write(self._alias, batch)
         if events.truncated:
             summary = f"Only the newest {trail.MAX_EVENTS} calls of {listing(events.truncated, 10)} were read."
             with self._store.write() as db:
@@ -72,7 +74,3 @@ class ClusterStore:
     def review_rollouts(self) -> None:
         with self._store.write() as db:
             rollouts.review_if_under_way(db, self._alias, utc_now())
-
-    def _save(self, batch: Batch) -> None:
-        with reading(self._store) as read:
-            read.write(self._alias, batch)

@@ -38,12 +38,13 @@ class FollowUpPuller:
         self._asked_at: dict[object, datetime] = {}
 
     def pull(self) -> None:
+        unresolved = self._store.unresolved_episodes(Family.FORBIDDEN, Family.POD)
         if not self._target.whole_audit_log:
-            forbidden = self._store.unresolved_episodes(Family.FORBIDDEN)
+            forbidden = [episode for episode in unresolved if episode.family == Family.FORBIDDEN]
             for episode in self._next_in_turn(filter(_may_have_been_granted, forbidden)):
                 with self._attempts.at("audit", record_success=False):
                     self._pull_allowed_requests(episode)
-        of_pods = self._store.unresolved_episodes(Family.POD)
+        of_pods = [episode for episode in unresolved if episode.family == Family.POD]
         for episode in self._next_in_turn(filter(self._lacks_token_claims, of_pods)):
             with self._attempts.at("cloudtrail"):
                 self._pull_web_identity_calls(episode)

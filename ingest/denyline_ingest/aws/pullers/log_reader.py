@@ -1,6 +1,9 @@
 """Reading one window of a log group into the store."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 from botocore.exceptions import ClientError
@@ -14,6 +17,7 @@ from denyline_ingest.aws.cloudwatch.cost import ReadCost
 from denyline_ingest.aws.cloudwatch.log_groups import LogGroup, describe_group
 from denyline_ingest.aws.cloudwatch.selections import Selection
 from denyline_ingest.aws.failures import code_of, is_rejected_pattern, message_of
+from denyline_ingest.aws.pullers.overlap import LastRead
 from denyline_ingest.aws.target import Target
 from denyline_ingest.parsers.parser import Parser
 from denyline_queries.db.session import Session
@@ -25,6 +29,15 @@ BATCH_BYTES = 8 << 20
 _MASKING_NOTICE = "A data-protection policy masks parts of these logs, such as addresses."
 
 
+class _Pages(NamedTuple):
+    """As many pages as are parsed and stored together."""
+
+    lines: pl.DataFrame | None
+    is_last: bool = False
+    # The window was read to its end.
+    is_complete: bool = False
+
+
 class LogReader:
     """Reads a cluster's log groups, and remembers how each can be read."""
 
@@ -33,6 +46,7 @@ class LogReader:
         self._target = target
         self._store = store
         self._groups: dict[str, LogGroup] = {}
+        self._last_reads: dict[str, LastRead] = defaultdict(LastRead)
 
     def read(
         self,
@@ -51,28 +65,33 @@ class LogReader:
         """
         alias = self._target.alias
         parser = Parser(utc_now(), keep_audit=keep_audit, only_pods=source == "workloads")
-        is_complete = True
+        # A search for some of a source's events keeps other ones than a pull of that source does.
+        last_read = self._last_reads[source] if covers_source else LastRead()
 
-        def record_outcome(db: Session) -> None:
+        def record_outcome(db: Session, *, is_complete: bool) -> None:
             if covers_source and is_complete:
                 sources.cover(db, alias, source, window)
             sources.record_attempt(db, alias, source, utc_now(), bytes_scanned=cost.bytes_scanned)
             for notice in cost.notices:
                 sources.set_notice(db, alias, source, "insights", utc_now(), notice)
 
+        batches = _in_batches(self._pages(selection, window, cost), cost)
+        batch = next(batches)
+        lines = last_read.worth_parsing(batch.lines, utc_now()) if batch.is_last else batch.lines
+        if lines is None:
+            if covers_source or cost.bytes_scanned or cost.notices:
+                with self._store.write() as db:
+                    record_outcome(db, is_complete=batch.is_complete)
+            return 0
+
         with reading(self._store) as read:
-            pages: list[pl.DataFrame] = []
-            for page in self._pages(selection, window, cost):
-                if page.height:
-                    pages.append(page)
-                if sum(frame.estimated_size() for frame in pages) > BATCH_BYTES:
-                    read.write(alias, parser.parse(_joined(pages)))
-                    pages = []
-                if cost.is_over_budget:
-                    is_complete = False
-                    break
-            read.write(alias, parser.parse(_joined(pages)), record_outcome)
-            return read.stored.total()
+            while not batch.is_last:
+                read.write(alias, parser.parse(lines))
+                batch = next(batches)
+                lines = batch.lines
+            read.write(alias, parser.parse(lines), partial(record_outcome, is_complete=batch.is_complete))
+        last_read.remember(batch.lines)
+        return read.stored.total()
 
     def _pages(self, selection: Selection, window: Span, cost: ReadCost) -> Iterator[pl.DataFrame]:
         logs = self._aws.client(self._target.login, "logs")
@@ -123,6 +142,21 @@ class LogReader:
 def _is_about_the_log_class(error: ClientError) -> bool:
     """Where DescribeLogGroups is refused, only this error shows that a group is not of the Standard class."""
     return code_of(error) == "InvalidOperationException" or "log class" in message_of(error).lower()
+
+
+def _in_batches(pages: Iterator[pl.DataFrame], cost: ReadCost) -> Iterator[_Pages]:
+    """There is always a last one, and no other is empty."""
+    waiting: list[pl.DataFrame] = []
+    for page in pages:
+        if page.height:
+            waiting.append(page)
+        if cost.is_over_budget:
+            yield _Pages(_joined(waiting), is_last=True)
+            return
+        if sum(frame.estimated_size() for frame in waiting) > BATCH_BYTES:
+            yield _Pages(_joined(waiting))
+            waiting = []
+    yield _Pages(_joined(waiting), is_last=True, is_complete=True)
 
 
 def _joined(pages: list[pl.DataFrame]) -> pl.DataFrame | None:
