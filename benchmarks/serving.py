@@ -14,6 +14,7 @@ from benchmarks.generator import generate
 from benchmarks.measuring import DENYLINE, cpu_seconds, measure, memory_mb, report
 from denyline.demo.scribe import Scribe, node
 from denyline_core.common.times import DAY, SECOND, Span, floor, utc_now
+from denyline_ingest.parsers.control_plane import streams
 from denyline_queries.db.store import Store
 from denyline_queries.tables import dirty
 from denyline_queries.upkeep import refresh
@@ -21,6 +22,7 @@ from tests.fake_aws import FakeAws
 from tests.harness import Denyline, eventually
 
 EVENTS = 50_000_000
+SETTLING_SECONDS = 60
 
 
 def _fill(folder: Path) -> None:
@@ -54,7 +56,6 @@ def run(folder: Path) -> None:
     program.environment |= {"DENYLINE_BACKFILL_DAYS": "0", "DENYLINE_POLL_SECONDS": "2", "DENYLINE_ROUTINE_DAYS": "60"}
     program.serve("--cluster", "shop")
     try:
-        time.sleep(15)
         _idle(program, aws)
         _busy(program, aws, log)
         preflight = measure(*DENYLINE, "preflight", "--auth-mode", "API", "--data", folder / "data")
@@ -67,15 +68,22 @@ def run(folder: Path) -> None:
 
 
 def _idle(program: Denyline, aws: FakeAws) -> None:
-    aws.calls.clear()
-    before = cpu_seconds(program.server.pid)
+    """The first polls also look back for the successes of refused callers, so they are left out."""
+    pid, polls = program.server.pid, 0
+
+    def count_polls(_account: str, _region: str, _service: str, call: str, request: dict[str, object]) -> None:
+        nonlocal polls
+        if call == "FilterLogEvents" and request.get("logStreamNamePrefix") == streams.AUTHENTICATOR:
+            polls += 1
+
+    time.sleep(SETTLING_SECONDS)
+    aws.on_call = count_polls
+    before = cpu_seconds(pid)
     time.sleep(20)
-    polls = sum(call == "FilterLogEvents" for *_, call in aws.calls) / 3
-    report(
-        "CPU for a poll with nothing new, with its share of all jobs",
-        f"{(cpu_seconds(program.server.pid) - before) / polls * 1000:.0f} ms",
-    )
-    report("memory of an idle server", f"{memory_mb(program.server.pid):.0f} MB")
+    each = (cpu_seconds(pid) - before) / polls
+    report("CPU for a poll with nothing new, with its share of all jobs", f"{each * 1000:.0f} ms")
+    libraries = memory_mb(pid, "RssFile")
+    report("memory of an idle server", f"{memory_mb(pid):.0f} MB, of which {libraries:.0f} MB is libraries' code")
 
 
 def _busy(program: Denyline, aws: FakeAws, log: Scribe) -> None:

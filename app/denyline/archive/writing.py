@@ -6,7 +6,6 @@ from datetime import datetime
 from pathlib import Path
 
 import polars as pl
-import pyarrow.parquet
 
 from denyline.archive import layout
 from denyline.archive.places import ArchivePlace
@@ -63,6 +62,9 @@ def _write_day(
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], file: Path) -> None:
+    # It brings in Arrow's file systems, which a server would hold for nothing.
+    import pyarrow.parquet
+
     # Athena's and Trino's Hive tables hold milliseconds. Cut them here, so that no engine rounds up.
     in_milliseconds = pl.col(pl.Datetime).dt.truncate("1ms").dt.cast_time_unit("ms")
     writer = None

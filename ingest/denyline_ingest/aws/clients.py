@@ -9,11 +9,11 @@ import botocore.session
 from botocore.config import Config
 from botocore.credentials import AssumeRoleCredentialFetcher, DeferredRefreshableCredentials
 from botocore.exceptions import NoCredentialsError
-from botocore.loaders import create_loader
 
 from denyline_ingest.aws import failures, login_files
 from denyline_ingest.aws.rate import RateLimit
 from denyline_ingest.aws.regions import chosen_region
+from denyline_ingest.aws.service_models import lean_loader
 from denyline_ingest.aws.target import Login
 
 # Calls a second. LookupEvents allows no more, and the rest have no published quota that we come near.
@@ -29,7 +29,7 @@ class Aws:
         self._rates = _RATES | {"logs": log_calls_per_second}
         self._lock = threading.RLock()
         # Without a shared loader, every session would hold its own copy of each service's model.
-        self._loader = create_loader()
+        self._loader = lean_loader()
         self._sessions: dict[Login, Any] = {}
         self._clients: dict[tuple[Login, str], Any] = {}
         self._limits: dict[tuple[str | Login, str, str], RateLimit] = {}

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from threading import RLock
+from threading import Lock, RLock
 from typing import Any, NamedTuple, Self
 
 import duckdb
@@ -14,11 +14,15 @@ from denyline_core.common.errors import TooLargeError, UnreachableError
 from denyline_queries.db import damage, schema
 from denyline_queries.db.cache import ClusterCache
 from denyline_queries.db.session import Session
+from denyline_queries.db.statements import SqlFile
 
 FILE_NAME = "denyline.duckdb"
 READ_SECONDS = 20
 
+_SQL = SqlFile(__name__)
 _MEMORY_LIMIT = "320MB"
+# Of the blocks that were read from the file, this many bytes are worth keeping for the next poll.
+_KEPT_BLOCKS = 16 << 20
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -49,6 +53,8 @@ class Store:
         self.write_failure: WriteFailure | None = None
         self._cache = ClusterCache()
         self._write_lock = RLock()
+        self._open_sessions = 0
+        self._sessions_lock = Lock()
         # DuckDB's own lock is lost if this process ever opens the file a second time.
         self._folder_lock = filelock.FileLock(folder / "lock", thread_local=False)
         self._connection = self._connect(wait_seconds)
@@ -72,7 +78,7 @@ class Store:
     @contextmanager
     def session(self) -> Iterator[Session]:
         """A session in no transaction, for work that commits in several steps or has no time limit."""
-        with self._explaining_failures(), self._connection.cursor() as cursor:
+        with self._counted_as_open(), self._explaining_failures(), self._connection.cursor() as cursor:
             yield Session(cursor, self._as_only_writer, self._cache)
 
     @contextmanager
@@ -110,6 +116,23 @@ class Store:
     def checkpoint(self) -> None:
         with self._write_lock, self.session() as db:
             db.cursor.execute("CHECKPOINT")
+
+    def release_memory(self) -> None:
+        """Drop the blocks that queries have read. DuckDB keeps them until it needs the room, or its limit is lowered.
+
+        No query may meet the lower limit. So this does nothing while a session is open, and new ones wait for it.
+        """
+        with self._sessions_lock:
+            if self._open_sessions:
+                return
+            with self._explaining_failures(), self._connection.cursor() as cursor:
+                ((blocks, rest),) = cursor.execute(_SQL["memory_in_use"].text).fetchall()
+                if blocks <= _KEPT_BLOCKS:
+                    return
+                try:
+                    cursor.execute(f"SET memory_limit = '{rest + _KEPT_BLOCKS}B'")
+                finally:
+                    cursor.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
 
     def try_to_recover(self, calm_seconds: float) -> None:
         """A disk that is nearly full takes some writes and refuses others, so none may have failed for a while."""
@@ -159,6 +182,16 @@ class Store:
         for number in range(stored_format + 1, schema.NEWEST_FORMAT + 1):
             with self.write() as db:
                 schema.migrate_to(db, number)
+
+    @contextmanager
+    def _counted_as_open(self) -> Iterator[None]:
+        with self._sessions_lock:
+            self._open_sessions += 1
+        try:
+            yield
+        finally:
+            with self._sessions_lock:
+                self._open_sessions -= 1
 
     @contextmanager
     def _as_only_writer(self) -> Iterator[None]:

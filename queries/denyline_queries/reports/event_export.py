@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 import polars as pl
-import pyarrow.parquet
 
 from denyline_core.common.words import printable
 from denyline_queries.db.session import Session
@@ -61,6 +60,9 @@ def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    # It brings in Arrow's file systems, which a server would hold for nothing.
+    import pyarrow.parquet
+
     first = next(frames).to_arrow()
     with pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
         writer.write_table(first)
