@@ -8,7 +8,7 @@ WITH of_sessions AS (
     SELECT number, last_denial, episodes.rowid AS episode
     FROM wanted
     JOIN episodes USING (cluster, principal)
-    WHERE session = '' AND (username = '' OR lower(username) = lower(doc ->> 'username'))
+    WHERE session = '' AND (wanted.username = '' OR lower(wanted.username) = lower(episodes.username))
     UNION ALL
     SELECT number, last_denial, episode
     FROM wanted
