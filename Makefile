@@ -14,7 +14,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint c
 # The tests start denyline hundreds of times, and compiling it anew takes a second each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format bench soak test-cluster kube-env test-trino docs constraints
+.PHONY: demo test lint format bench soak test-cluster kube-env test-excerpts test-trino docs constraints
 
 demo: .venv/has-product
 	exec $(BIN)/denyline demo --port $(PORT)
@@ -40,6 +40,9 @@ soak: .venv/has-test
 
 test-cluster: .venv/has-test kube-env
 	KUBE_ENV=$(KUBE_ENV) $(BIN)/pytest --quiet tests/cluster
+
+test-excerpts: .venv/has-test
+	$(BIN)/pytest --quiet --numprocesses 3 tests/ingest/files/excerpts/every_case.py
 
 test-trino: .venv/has-test
 	$(BIN)/python -m benchmarks.trino

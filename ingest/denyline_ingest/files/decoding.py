@@ -25,11 +25,11 @@ _SEPARATORS = ",;|\t[{"
 
 def read_text(file: IO[bytes], notice: Callable[[str], None]) -> Iterator[str]:
     """UTF-8, unless a byte-order mark says otherwise."""
-    text: Iterator[str] = webencodings.iter_decode(_decompressed(file, notice), "utf-8")[0]
+    text: Iterator[str] = webencodings.iter_decode(decompressed(file, notice), "utf-8")[0]
     return text
 
 
-def _decompressed(file: IO[bytes], notice: Callable[[str], None]) -> Iterator[bytes]:
+def decompressed(file: IO[bytes], notice: Callable[[str], None]) -> Iterator[bytes]:
     total = 0
     buffer = bytearray()
     try:

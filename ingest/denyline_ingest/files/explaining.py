@@ -1,4 +1,4 @@
-"""Making a report from some files alone: they are imported into a store that is then thrown away."""
+"""Making a report from some files alone: what bears on it is imported into a store that is then thrown away."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -13,6 +13,7 @@ from denyline_core.fixes.commands import ClusterCommands
 from denyline_core.fixes.tools import as_not_stored
 from denyline_core.models.report import Incident, Report, Undecided
 from denyline_ingest.files import readers
+from denyline_ingest.files.excerpts.taking import take_excerpts
 from denyline_ingest.files.importing import Imported, import_files
 from denyline_ingest.files.readers import Source
 from denyline_queries.db.store import Store
@@ -28,10 +29,13 @@ def explain_files(
 ) -> Report:
     now = utc_now()
     with tempfile.TemporaryDirectory(prefix="denyline-") as folder, Store(Path(folder)) as store:
-        imported = import_files(store, files, cluster, now, progress)
+        excerpts = take_excerpts(files, cluster, span, now, Path(folder), progress)
+        imported = import_files(store, excerpts.files, cluster, now, progress)
         with store.read() as db:
             in_files = clusters.all_clusters(db)
             found = report(db, in_files, span, utc_now())
+    totals = found.totals.model_copy(update={"granted": found.totals.granted + excerpts.grants_left_out})
+    found = found.model_copy(update={"totals": totals})
     while_reading = Span(now, utc_now())
     incidents = [as_not_stored(_undated_if_from(while_reading, incident)) for incident in found.incidents]
     incidents = [_with_printed_caller(incident, files) for incident in incidents]

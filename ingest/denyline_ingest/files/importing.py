@@ -92,7 +92,7 @@ def _notices_of_partial_rbac(store: Store, aliases: set[str]) -> Iterator[str]:
 
 def _clusters_of(store: Store, files: Sequence[Source]) -> list[str]:
     """For each file the cluster that it names, else the one that the others name, else the store's only one."""
-    names = [_names_in(file) for file in files]
+    names = [names_in(file) for file in files]
     default = cluster_names.shared_name(names)
     if default is None and not all(of_file.own for of_file in names):
         with store.read() as db:
@@ -100,7 +100,7 @@ def _clusters_of(store: Store, files: Sequence[Source]) -> list[str]:
     return [of_file.own or default or "" for of_file in names]
 
 
-def _names_in(source: Source) -> ClusterNames:
+def names_in(source: Source) -> ClusterNames:
     try:
         with readers.opened(source, lambda _: None) as (file, _):
             return cluster_names.names_in(file.head)

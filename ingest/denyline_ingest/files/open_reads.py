@@ -47,16 +47,16 @@ class OpenReads:
         """The parts of a file's chunk, each with the read that it belongs to."""
         if chunk.lines is not None:
             has_ids = chunk.lines["line"].head(3).str.contains(_CLI_TEXT_WITH_ID).any()
-            yield self._get(_EVENTS_WITH_IDS if has_ids else _key_of(source)), chunk
+            yield self._get(_EVENTS_WITH_IDS if has_ids else key_of(source)), chunk
         if chunk.contents is not None:
             with_ids, rest = _split_by_id(chunk.contents)
             if not with_ids.is_empty:
                 yield self._get(_EVENTS_WITH_IDS), Chunk(contents=with_ids)
             if not rest.is_empty:
-                yield self._get(_key_of(source)), Chunk(contents=rest)
+                yield self._get(key_of(source)), Chunk(contents=rest)
 
     def close_all_but_those_of(self, source: Source) -> None:
-        for key in self._open.keys() - {_key_of(source), _EVENTS_WITH_IDS}:
+        for key in self._open.keys() - {key_of(source), _EVENTS_WITH_IDS}:
             self._close(key)
 
     def close_all(self) -> None:
@@ -92,7 +92,7 @@ def _split_by_id(contents: Contents) -> tuple[Contents, Contents]:
     return with_ids, rest
 
 
-def _key_of(source: Source) -> str:
+def key_of(source: Source) -> str:
     if source.export:
         return source.export.task
     return f"file {source.path}"

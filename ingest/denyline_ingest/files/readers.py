@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -20,7 +20,7 @@ from denyline_ingest.files import (
     rbac_yaml,
     spreadsheet,
 )
-from denyline_ingest.files.chunks import Chunk, OpenedFile
+from denyline_ingest.files.chunks import Chunk, OpenedFile, Reader
 
 # The first that recognises a file reads it, and the last recognises all.
 READERS = (
@@ -62,6 +62,8 @@ class Source:
     path: Path
     name: str
     named: bool = True
+    # A file with some of its lines, which are parsed in place of all.
+    excerpt: Path | None = None
 
     @property
     def export(self) -> ExportedFile | None:
@@ -94,7 +96,22 @@ def _take_head(text: Iterator[str]) -> list[str]:
 
 
 def chunks(source: Source, file: OpenedFile) -> Iterator[Chunk]:
+    if source.excerpt:
+        return _chunks_of_excerpt(replace(source, path=source.excerpt))
     if file.head.startswith(_ZIP_SIGNATURE):
         return spreadsheet.read(source.path, file)
-    reader = next(reader for reader in READERS if reader.recognises(file.head))
-    return reader.read(file)
+    return _reader_of(file).read(file)
+
+
+def is_read_by_lines(source: Source) -> bool:
+    with opened(source, lambda _: None) as (file, _):
+        return not file.head.startswith(_ZIP_SIGNATURE) and _reader_of(file) is plain.READER
+
+
+def _reader_of(file: OpenedFile) -> Reader:
+    return next(reader for reader in READERS if reader.recognises(file.head))
+
+
+def _chunks_of_excerpt(excerpt: Source) -> Iterator[Chunk]:
+    with opened(excerpt, lambda _: None) as (file, _):
+        yield from plain.READER.read(file)

@@ -52,7 +52,7 @@ def parse(lines: pl.DataFrame) -> pl.DataFrame:
         "digest",
         "kind",
         "message",
-        principal=_principal(),
+        principal=principal(),
         client=pl.col("client").fill_null(""),
         session=_session(),
         role_id=_role_id(),
@@ -80,7 +80,7 @@ def _message() -> pl.Expr:
     return pl.when(_kind.is_in(["denied", "note"])).then(pl.coalesce("error", _msg).str.head(MAX_TEXT))
 
 
-def _principal() -> pl.Expr:
+def principal() -> pl.Expr:
     """arn:P:sts::A:assumed-role/R/S becomes arn:P:iam::A:role/R."""
     parts = _arn.str.splitn("/", 3).struct
     account = parts[0].str.strip_suffix("assumed-role").str.replace(":sts:", ":iam:", literal=True)

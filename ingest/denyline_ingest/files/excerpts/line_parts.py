@@ -1,0 +1,22 @@
+"""Cheap ways to look into a `line`. A pattern costs ten times as much for each byte as a search for plain text."""
+
+import polars as pl
+
+from denyline_ingest.parsers.common.timestamps import EARLIEST
+
+LINE = pl.col("line")
+
+
+def position_of(text: str) -> pl.Expr:
+    """In bytes, or null."""
+    return LINE.str.find(text, literal=True).cast(pl.Int64)
+
+
+def part(start: pl.Expr | int, length: pl.Expr | int | None = None) -> pl.Expr:
+    return LINE.cast(pl.Binary).bin.slice(start, length)
+
+
+def as_time(text: pl.Expr, form: str) -> pl.Expr:
+    """Null for any other form, and for a time that the parser would not believe."""
+    time = text.str.to_datetime(form, strict=False, time_unit="us", cache=False)
+    return pl.when(time >= EARLIEST).then(time)

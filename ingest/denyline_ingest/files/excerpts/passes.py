@@ -1,0 +1,102 @@
+"""The two passes over a file. The first lists its lines, and the second copies those that were chosen."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+
+from denyline_core.common.errors import BadInputError
+from denyline_ingest.files import readers
+from denyline_ingest.files.excerpts import blocks
+from denyline_ingest.files.excerpts.blocks import NotAPlainLogError, SortedBlock
+from denyline_ingest.files.readers import Source
+
+# Where more of a file is notable, two passes cost more than they save.
+MAX_NOTABLE_SHARE = 0.5
+_THREADS = 2
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What the first pass found. It is kept on disk, so that memory does not grow with the file."""
+
+    source: Source
+    folder: Path
+    # Of the file's text.
+    size: int
+
+    @property
+    def routine(self) -> pl.LazyFrame:
+        """The rows of `SortedBlock.routine`, each with its `block`."""
+        return pl.scan_ipc(self.folder / "routine-*")
+
+    @property
+    def notable(self) -> Source:
+        return replace(self.source, excerpt=self.folder / "notable")
+
+
+def list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[int], None]) -> Listing | None:
+    """None for a file that is to be read whole. That also says what is wrong with one that cannot be read."""
+    try:
+        if readers.is_read_by_lines(source):
+            return _list_lines(source, folder, now, progress)
+    except (NotAPlainLogError, OSError, BadInputError):
+        pass
+    return None
+
+
+def copy_excerpt(listing: Listing, chosen: pl.DataFrame) -> Source:
+    """The notable lines and the chosen routine ones, in the order of the file."""
+    places = pl.concat([chosen.select("block", "start", "length"), pl.read_ipc(listing.folder / "places")])
+    by_block = places.sort("block", "start").partition_by("block")
+    excerpt = listing.folder / "excerpt"
+    size = 0
+    with listing.source.path.open("rb") as raw, excerpt.open("wb") as copy:
+        for of_block, block in zip(by_block, blocks.read(raw), strict=False):
+            copy.write(blocks.lines_at(block, of_block))
+            size += len(block)
+    # A log that is still being written may grow.
+    if size < listing.size:
+        raise BadInputError(f"{listing.source.name}: it was cut while it was being read. Try again.")
+    return replace(listing.source, excerpt=excerpt)
+
+
+def _list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[int], None]) -> Listing:
+    folder.mkdir()
+    places = []
+    size = 0
+    with (folder / "notable").open("wb") as notable:
+        for number, (block, found) in enumerate(_sorted_blocks(source, now, progress)):
+            in_block = pl.lit(number, pl.UInt32).alias("block")
+            found.routine.with_columns(in_block).write_ipc(folder / f"routine-{number:06}")
+            places.append(found.notable.select(in_block, "start", "length"))
+            notable.write(blocks.lines_at(block, found.notable))
+            size += len(block)
+            if notable.tell() > MAX_NOTABLE_SHARE * size:
+                raise NotAPlainLogError
+    if not places:
+        raise NotAPlainLogError
+    pl.concat(places).write_ipc(folder / "places")
+    return Listing(source, folder, size)
+
+
+def _sorted_blocks(
+    source: Source, now: datetime, progress: Callable[[int], None]
+) -> Iterator[tuple[bytes, SortedBlock]]:
+    stream = source.export.stream if source.export else None
+    running: deque[tuple[bytes, Future[SortedBlock]]] = deque()
+    reported = 0
+    with source.path.open("rb") as raw, ThreadPoolExecutor(_THREADS) as threads:
+        for block in blocks.read(raw):
+            running.append((block, threads.submit(blocks.sort, block, stream, now)))
+            if len(running) > _THREADS:
+                oldest, sorting = running.popleft()
+                yield oldest, sorting.result()
+            progress(raw.tell() - reported)
+            reported = raw.tell()
+        for block, sorting in running:
+            yield block, sorting.result()
