@@ -21,7 +21,7 @@ _THREADS = 2
 
 
 @dataclass(frozen=True)
-class Listing:
+class ListedFile:
     """What the first pass found. It is kept on disk, so that memory does not grow with the file."""
 
     source: Source
@@ -39,7 +39,7 @@ class Listing:
         return replace(self.source, excerpt=self.folder / "notable")
 
 
-def list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[int], None]) -> Listing | None:
+def list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[int], None]) -> ListedFile | None:
     """None for a file that is to be read whole. That also says what is wrong with one that cannot be read."""
     try:
         if readers.is_read_by_lines(source):
@@ -49,7 +49,7 @@ def list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[
     return None
 
 
-def copy_excerpt(listing: Listing, chosen: pl.DataFrame) -> Source:
+def copy_excerpt(listing: ListedFile, chosen: pl.DataFrame) -> Source:
     """The notable lines and the chosen routine ones, in the order of the file."""
     places = pl.concat([chosen.select("block", "start", "length"), pl.read_ipc(listing.folder / "places")])
     by_block = places.sort("block", "start").partition_by("block")
@@ -65,7 +65,7 @@ def copy_excerpt(listing: Listing, chosen: pl.DataFrame) -> Source:
     return replace(listing.source, excerpt=excerpt)
 
 
-def _list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[int], None]) -> Listing:
+def _list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[int], None]) -> ListedFile:
     folder.mkdir()
     places = []
     size = 0
@@ -81,7 +81,7 @@ def _list_lines(source: Source, folder: Path, now: datetime, progress: Callable[
     if not places:
         raise NotAPlainLogError
     pl.concat(places).write_ipc(folder / "places")
-    return Listing(source, folder, size)
+    return ListedFile(source, folder, size)
 
 
 def _sorted_blocks(

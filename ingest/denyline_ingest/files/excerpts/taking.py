@@ -11,7 +11,7 @@ import polars as pl
 from denyline_core.common.times import Span
 from denyline_ingest.files import importing, open_reads
 from denyline_ingest.files.excerpts import choosing, passes, refusals
-from denyline_ingest.files.excerpts.passes import Listing
+from denyline_ingest.files.excerpts.passes import ListedFile
 from denyline_ingest.files.readers import Source
 
 # On disk, of all files together. Less is parsed sooner than it is read twice.
@@ -39,7 +39,7 @@ def take_excerpts(
     if size < MIN_BYTES or (cluster is None and _name_several_clusters(files)):
         return Excerpts(files)
 
-    listings: dict[int, Listing] = {}
+    listings: dict[int, ListedFile] = {}
     whole: list[Source] = []
     size_read_whole = 0
     for number, file in enumerate(files):
@@ -71,7 +71,7 @@ def _name_several_clusters(files: Sequence[Source]) -> bool:
     return len({importing.names_in(file).own for file in files} - {None}) > 1
 
 
-def _by_read(files: Sequence[Source], listings: dict[int, Listing]) -> list[pl.LazyFrame]:
+def _by_read(files: Sequence[Source], listings: dict[int, ListedFile]) -> list[pl.LazyFrame]:
     """The routine lines of each read. One lasts while the files have the same key."""
     reads = []
     for _, numbers in groupby(range(len(files)), lambda number: open_reads.key_of(files[number])):
