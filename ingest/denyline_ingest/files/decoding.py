@@ -31,22 +31,25 @@ def read_text(file: IO[bytes], notice: Callable[[str], None]) -> Iterator[str]:
 
 def decompressed(file: IO[bytes], notice: Callable[[str], None]) -> Iterator[bytes]:
     total = 0
-    buffer = bytearray()
+    # Joining one step makes no copy, and a plain file gives a whole part in each.
+    steps: list[bytes] = []
+    size = 0
     try:
         stream = decompressing.opened(decompressing.opened(file))  # Firehose gzips twice.
         step_bytes = READ_BYTES if stream is file else decompressing.STEP_BYTES
         while step := stream.read1(step_bytes):  # type: ignore[attr-defined]
-            buffer += step
-            if len(buffer) < READ_BYTES:
+            steps.append(step)
+            size += len(step)
+            if size < READ_BYTES:
                 continue
-            total += len(buffer)
+            total += size
             if total > FREE_EXPANSION + MAX_EXPANSION * file.tell():
                 raise TooLargeError(f"it expands more than {MAX_EXPANSION} times. If it is a log, decompress it")
-            yield bytes(buffer)
-            buffer.clear()
+            yield b"".join(steps)
+            steps, size = [], 0
     except decompressing.DAMAGE as error:
         notice(f"is cut or damaged ({error}). What comes before that was read.")
-    yield bytes(buffer)
+    yield b"".join(steps)
 
 
 def blocks(text: Iterator[str]) -> Iterator[str]:

@@ -1,19 +1,41 @@
-"""Writing an import's batches in the background, one at a time, with small ones joined."""
+"""Writing an import's batches in the background, one at a time, with several joined into each transaction."""
 
 from concurrent.futures import Executor, Future
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from denyline_queries.tables.batches import Batch
 from denyline_queries.tables.events import Read
 
-# A transaction costs about as much as this many rows do, and a whole batch of a pod's log may yield ten.
-MIN_ROWS = 2000
+# DuckDB compresses so many rows straight into its file. Fewer go to its log first, and cost twice as much.
+# Any more make a small group of their own, and DuckDB then rewrites its neighbours to merge them.
+ROW_GROUP = 122_880
+# Any of these starts a write sooner, to keep memory flat. A row may hold on to the text of its whole batch.
+MAX_BYTES = 40 << 20
+MAX_RECORDS = 2000
+MAX_BATCHES = 16
 
 
-class _PendingWrite(NamedTuple):
+@dataclass
+class _PendingWrite:
     read: Read
     cluster: str
     batch: Batch
+    batches_joined: int = 1
+
+    def join(self, later: Batch) -> None:
+        self.batch.extend(later)
+        self.batches_joined += 1
+
+    @property
+    def is_full(self) -> bool:
+        frames = [frame for _, frame in self.batch.frames]
+        records = len(self.batch) - sum(frame.height for frame in frames)
+        return (
+            any(frame.height >= ROW_GROUP for frame in frames)
+            or sum(frame.estimated_size() for frame in frames) >= MAX_BYTES
+            or records >= MAX_RECORDS
+            or self.batches_joined >= MAX_BATCHES
+        )
 
 
 class BackgroundWriter:
@@ -24,12 +46,15 @@ class BackgroundWriter:
 
     def add(self, read: Read, cluster: str, batch: Batch) -> None:
         if self._pending and (self._pending.read, self._pending.cluster) == (read, cluster):
-            self._pending.batch.extend(batch)
+            self._pending.join(batch)
         else:
             self._start_pending()
             self._pending = _PendingWrite(read, cluster, batch)
-        if len(self._pending.batch) >= MIN_ROWS:
+        while self._pending and self._pending.is_full:
+            rest = self._pending.batch.split_off(ROW_GROUP)
             self._start_pending()
+            if len(rest):
+                self._pending = _PendingWrite(read, cluster, rest)
 
     def flush(self) -> None:
         """Returns once all that was added is stored."""

@@ -47,6 +47,14 @@ class Batch:
         self.facts += later.facts
         self.passed_over += later.passed_over
 
+    def split_off(self, rows: int) -> "Batch":
+        """Keep at most so many rows of each frame, and return the later ones."""
+        rest = Batch()
+        for table, frame in self.frames:
+            rest.add(table, frame[rows:])
+        self.frames = [(table, frame[:rows]) for table, frame in self.frames]
+        return rest
+
     def __len__(self) -> int:
         events = sum(frame.height for _, frame in self.frames)
         return events + len(self.changes) + len(self.trail) + len(self.facts)

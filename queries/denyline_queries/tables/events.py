@@ -51,8 +51,8 @@ class Read:
         """One transaction. `also` commits with it, which is how a cursor moves with a window's last batch."""
         with self._db.transaction() as db:
             for table, frame in batch.frames:
-                for (guessed,), rows in frame.partition_by("guessed", as_dict=True).items():
-                    self._write_events(cluster, table, rows, guessed=bool(guessed))
+                for guessed in frame["guessed"].unique(maintain_order=True):
+                    self._write_events(cluster, table, frame.filter(guessed=guessed), guessed=guessed)
             self.stored["changes"] += changes.add(db, cluster, batch.changes, batch.trail, self._imported)
             seen_at = self._imported or utc_now()
             self.stored["facts"] += facts.add(db, cluster, batch.facts, seen_at, is_imported=bool(self._imported))

@@ -5,8 +5,8 @@ from functools import cache
 import duckdb
 import polars as pl
 
-# DuckDB gives each Arrow chunk to a thread.
-_CHUNK_ROWS = 2048
+# DuckDB holds the parsed JSON of a whole Arrow chunk. That of a larger one faults in new pages each time.
+_CHUNK_ROWS = 256
 
 
 @cache

@@ -43,6 +43,9 @@ def parse(lines: pl.DataFrame) -> pl.DataFrame:
     fields = logfmt.split(lines.with_columns(digest=memory_db.md5(lines["line"])), _KEYS)
     rows = fields.with_columns(kind=_kind_of_line(), ts=parse_time_column(pl.col("time")), arn=_arn.fill_null(""))
     rows = rows.sort("row").with_columns(message=_message())
+    # A few ARNs are on most lines.
+    arns = rows.select("arn").unique().with_columns(principal=principal(), session_of_arn=_session_of_arn())
+    rows = rows.join(arns, on="arn", how="left", maintain_order="left")
     # Lazily, so that an expression which is used twice is worked out once.
     columns = rows.lazy().select(
         "row",
@@ -52,7 +55,7 @@ def parse(lines: pl.DataFrame) -> pl.DataFrame:
         "digest",
         "kind",
         "message",
-        principal=principal(),
+        "principal",
         client=pl.col("client").fill_null(""),
         session=_session(),
         role_id=_role_id(),
@@ -88,10 +91,13 @@ def principal() -> pl.Expr:
     return pl.when(is_assumed_role).then(account + "role/" + parts[1]).otherwise(_arn).fill_null("")
 
 
-def _session() -> pl.Expr:
+def _session_of_arn() -> pl.Expr:
     is_assumed_role = _arn.str.contains(":assumed-role/", literal=True)
-    from_arn = pl.when(is_assumed_role).then(_arn.str.splitn("/", 3).struct[2])
-    return pl.when(_kind == "sts").then(pl.coalesce("session", from_arn)).fill_null("")
+    return pl.when(is_assumed_role).then(_arn.str.splitn("/", 3).struct[2])
+
+
+def _session() -> pl.Expr:
+    return pl.when(_kind == "sts").then(pl.coalesce("session", "session_of_arn")).fill_null("")
 
 
 def _role_id() -> pl.Expr:
