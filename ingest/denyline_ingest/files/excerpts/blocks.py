@@ -6,12 +6,11 @@ from typing import IO, NamedTuple
 
 import polars as pl
 
-from denyline_ingest.files import decoding
+from denyline_ingest.files import decoding, decompressing
 from denyline_ingest.files.excerpts import routine_calls, routine_requests
 from denyline_ingest.files.excerpts.line_parts import LINE
 from denyline_ingest.parsers.common.records import frame_of_texts
 from denyline_ingest.parsers.control_plane import prefixes, streams
-from denyline_queries.db.values import storable
 
 BLOCK_BYTES = 24 << 20
 # A line that is no whole event with a time is read together with its neighbours, so this many stay on either side.
@@ -23,6 +22,10 @@ EDGE = 2
 
 # The reader of text gives these a meaning, and EKS writes none of them.
 _CONTROL_CHARACTERS = (b"\t", b"\r", b"\x1b")
+_ROUTINE = pl.Schema(
+    {"row": pl.UInt32(), "ts": pl.Datetime("us"), "is_grant": pl.Boolean()}
+    | dict.fromkeys(("principal", "resource", "variant", "text"), pl.UInt64())
+)
 
 
 class NotAPlainLogError(Exception):
@@ -38,37 +41,29 @@ class SortedBlock(NamedTuple):
 
 def read(raw: IO[bytes]) -> Iterator[bytes]:
     """Blocks of whole lines, the same each time."""
-    parts: list[bytes | memoryview] = []
-    size = 0
-    for data in decoding.decompressed(raw, _give_up):
-        size += len(data)
-        if size < BLOCK_BYTES:
-            parts.append(data)
-            continue
-        end = data.rfind(b"\n") + 1
-        if not end:
-            raise NotAPlainLogError
-        yield _joined([*parts, memoryview(data)[:end]])
-        parts = [data[end:]]
-        size = 0
-    if rest := _joined(parts):
-        yield rest
+    is_compressed = decompressing.opened(raw) is not raw
+    raw.seek(0)
+    for block in _decompressed_blocks(raw) if is_compressed else _stored_blocks(raw):
+        yield block.replace(b"\r\n", b"\n") if b"\r" in block else block
 
 
 def sort(block: bytes, stream: str | None, now: datetime) -> SortedBlock:
     places, lines = _lines_of(block, stream)
-    has_own_time = pl.col("ts") <= pl.lit(storable(now))
-    of_known_logs = lines.filter(streams.IS_UNKNOWN | streams.IS_AUTHENTICATOR | streams.IS_AUDIT).select("row", "line")
-    calls = routine_calls.timed(of_known_logs).filter(has_own_time)
-    events = routine_requests.whole(of_known_logs).filter(has_own_time)
-    routine = pl.concat([routine_calls.among(calls), routine_requests.among(events)], how="diagonal")
+    text = lines["line"]
+    is_of_known_log = lines.select(streams.IS_UNKNOWN | streams.IS_AUTHENTICATOR | streams.IS_AUDIT).to_series()
+    routine = pl.DataFrame(schema=_ROUTINE)
+    is_mute = text == ""
+    is_whole = pl.repeat(False, len(text), eager=True)
+    for log in (routine_calls, routine_requests):
+        of_log = lines.select("row", "line").filter(is_of_known_log & text.str.starts_with(log.START))
+        if of_log.height:
+            found = log.sort(of_log, now)
+            routine = pl.concat([routine, found.routine], how="diagonal")
+            is_mute |= _marked(lines, found.mute)
+            is_whole |= _marked(lines, found.other_events)
 
-    is_routine = _marked(lines, routine)
-    is_mute = (lines["line"] == "") | _marked(lines, routine_requests.unanswered(events))
-    whole_calls = calls.filter(~is_routine.gather(calls["row"])).filter(routine_calls.are_whole())
-    is_strange = ~(is_routine | is_mute | _marked(lines, events) | _marked(lines, whole_calls))
-    is_notable = ~(is_routine | is_mute) | _are_context(is_strange)
-
+    may_be_left_out = is_mute | _marked(lines, routine["row"])
+    is_notable = ~may_be_left_out | _are_context(is_strange=~(may_be_left_out | is_whole))
     routine = routine.filter(~is_notable.gather(routine["row"]))
     return SortedBlock(routine.hstack(places[routine["row"]]).drop("row"), places.filter(is_notable))
 
@@ -81,11 +76,40 @@ def _give_up(_notice: str) -> None:
     raise NotAPlainLogError
 
 
-def _joined(parts: list[bytes | memoryview]) -> bytes:
-    block = b"".join(parts)
-    if b"\r" in block:
-        return block.replace(b"\r\n", b"\n")
-    return block
+def _stored_blocks(raw: IO[bytes]) -> Iterator[bytes]:
+    """The end of each is found first, so that its bytes are copied only once."""
+    start = 0
+    while True:
+        raw.seek(start + BLOCK_BYTES)
+        if len(raw.readline(decoding.MAX_LINE)) == decoding.MAX_LINE:
+            raise NotAPlainLogError
+        length = raw.tell() - start
+        raw.seek(start)
+        block = raw.read(length)
+        if block:
+            yield block
+        # To go on where a file has grown since would cut it elsewhere than the next pass does.
+        if len(block) < length or not block.endswith(b"\n"):
+            return
+        start += length
+
+
+def _decompressed_blocks(raw: IO[bytes]) -> Iterator[bytes]:
+    parts: list[bytes] = []
+    size = 0
+    for data in decoding.decompressed(raw, _give_up):
+        size += len(data)
+        if size < BLOCK_BYTES:
+            parts.append(data)
+            continue
+        end = data.rfind(b"\n") + 1
+        if not end:
+            raise NotAPlainLogError
+        yield b"".join([*parts, data[:end]])
+        parts = [data[end:]]
+        size = 0
+    if rest := b"".join(parts):
+        yield rest
 
 
 def _lines_of(block: bytes, stream: str | None) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -98,11 +122,13 @@ def _lines_of(block: bytes, stream: str | None) -> tuple[pl.DataFrame, pl.DataFr
         raise NotAPlainLogError from None  # It is not UTF-8.
     length = LINE.str.len_bytes() + 1
     places = lines.select(start=length.cum_sum() - length, length=length)
-    return places, prefixes.strip(lines).with_row_index("row")
+    if lines["line"].str.starts_with("2").any():
+        lines = prefixes.strip(lines)
+    return places, lines.with_row_index("row")
 
 
-def _marked(lines: pl.DataFrame, some: pl.DataFrame) -> pl.Series:
-    return pl.repeat(False, lines.height, eager=True).scatter(some["row"], True)
+def _marked(lines: pl.DataFrame, rows: pl.Series) -> pl.Series:
+    return pl.repeat(False, lines.height, eager=True).scatter(rows, True)
 
 
 def _are_context(is_strange: pl.Series) -> pl.Series:

@@ -1,10 +1,24 @@
 """Cheap ways to look into a `line`. A pattern costs ten times as much for each byte as a search for plain text."""
 
+from datetime import datetime
+from typing import NamedTuple
+
 import polars as pl
 
 from denyline_ingest.parsers.common.timestamps import EARLIEST
+from denyline_queries.db.values import storable
 
 LINE = pl.col("line")
+
+
+class SortedLines(NamedTuple):
+    """The lines of one log that are whole events with a time of their own."""
+
+    routine: pl.DataFrame
+    # The rows of those that the parser passes over,
+    mute: pl.Series
+    # and of the rest.
+    other_events: pl.Series
 
 
 def position_of(text: str) -> pl.Expr:
@@ -16,7 +30,7 @@ def part(start: pl.Expr | int, length: pl.Expr | int | None = None) -> pl.Expr:
     return LINE.cast(pl.Binary).bin.slice(start, length)
 
 
-def as_time(text: pl.Expr, form: str) -> pl.Expr:
+def as_time(text: pl.Expr, form: str, now: datetime) -> pl.Expr:
     """Null for any other form, and for a time that the parser would not believe."""
     time = text.str.to_datetime(form, strict=False, time_unit="us", cache=False)
-    return pl.when(time >= EARLIEST).then(time)
+    return pl.when(time.is_between(EARLIEST, pl.lit(storable(now)))).then(time)

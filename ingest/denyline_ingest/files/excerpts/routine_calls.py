@@ -4,15 +4,17 @@ Only the exact form that EKS writes is known. A caller's lines differ in little 
 set of such lines is examined for all.
 """
 
+from datetime import datetime
+
 import polars as pl
 
-from denyline_ingest.files.excerpts.line_parts import LINE, as_time, part, position_of
+from denyline_ingest.files.excerpts.line_parts import LINE, SortedLines, as_time, part, position_of
 from denyline_ingest.parsers.control_plane import authenticator
 
-_START = 'time="'
+START = 'time="'
 
 _TIME_LENGTH = len("2026-03-01T00:00:00Z")
-_TIME_END = len(_START) + _TIME_LENGTH
+_TIME_END = len(START) + _TIME_LENGTH
 _BEFORE_PORT = ' client="127.0.0.1:'
 _PORT_LENGTH = 5
 _VALUE = r'(?:"[^"=\\]*"|[^\x20"=\\]*)'
@@ -30,22 +32,28 @@ _ROUTINE_LINE = rf"""(?x)
 """
 
 
-def timed(lines: pl.DataFrame) -> pl.DataFrame:
+def sort(lines: pl.DataFrame, now: datetime) -> SortedLines:
+    timed = _timed(lines, now)
+    routine = _routine(timed)
+    others = timed.filter(~pl.col("row").is_in(routine["row"].implode())).filter(_is_whole())
+    return SortedLines(routine, mute=others["row"].clear(), other_events=others["row"])
+
+
+def _timed(lines: pl.DataFrame, now: datetime) -> pl.DataFrame:
     """The lines that start with a time, each with its `ts`."""
-    lines = lines.filter(LINE.str.starts_with(_START))
     # A second has many lines.
-    runs = lines.select(LINE.str.slice(len(_START), _TIME_LENGTH).rle()).unnest("line")
-    times = runs.select(ts=as_time(pl.col("value"), "%Y-%m-%dT%H:%M:%SZ").repeat_by("len").explode())
+    runs = lines.select(LINE.str.slice(len(START), _TIME_LENGTH).rle()).unnest("line")
+    times = runs.select(ts=as_time(pl.col("value"), "%Y-%m-%dT%H:%M:%SZ", now).repeat_by("len").explode())
     return lines.hstack(times).drop_nulls("ts")
 
 
-def are_whole() -> pl.Expr:
-    """Of timed lines: those that are the authenticator's, whatever stands around them."""
+def _is_whole() -> pl.Expr:
+    """True for a line that is the authenticator's, whatever stands around it."""
     is_known = LINE.str.contains(authenticator.REQUEST, literal=True) | LINE.str.contains(authenticator.NOTE)
-    return is_known & LINE.str.contains(authenticator.WHOLE_LINE) & ~LINE.str.contains(f" {_START}", literal=True)
+    return is_known & LINE.str.contains(authenticator.WHOLE_LINE) & ~LINE.str.contains(f" {START}", literal=True)
 
 
-def among(lines: pl.DataFrame) -> pl.DataFrame:
+def _routine(lines: pl.DataFrame) -> pl.DataFrame:
     """A row for each routine one of the timed lines, with its `row`, `ts` and `is_grant`, and three hashes.
 
     They are of its `principal`, its whole `text`, and its `variant`: all that a rollup takes from it, but for the time.

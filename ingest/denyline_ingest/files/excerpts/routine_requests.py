@@ -5,14 +5,15 @@ that a caller can nest comes after the outcome. So the first match of a key befo
 """
 
 from collections.abc import Iterator
+from datetime import datetime
 
 import polars as pl
 
-from denyline_ingest.files.excerpts.line_parts import LINE, as_time, part, position_of
+from denyline_ingest.files.excerpts.line_parts import LINE, SortedLines, as_time, part, position_of
 from denyline_ingest.parsers.common import memory_db
 from denyline_ingest.parsers.control_plane import audit, audit_rbac
 
-_START = '{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"'
+START = '{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"'
 
 _TIME_KEY = '"requestReceivedTimestamp":"'
 _TIME_LENGTH = len("2026-03-01T00:00:00.000000Z")
@@ -25,26 +26,28 @@ _head = pl.col("head")
 _resource = pl.col("resource")
 
 
-def whole(lines: pl.DataFrame) -> pl.DataFrame:
+def sort(lines: pl.DataFrame, now: datetime) -> SortedLines:
+    events = _whole(lines, now)
+    routine = _routine(events)
+    others = events.filter(~pl.col("row").is_in(routine["row"].implode()))
+    # The stage before a request's outcome says nothing that the next does not.
+    is_unanswered = _has(LINE, '"stage":"RequestReceived"') & ~_has(LINE, '"responseStatus"')
+    return SortedLines(routine, others.filter(is_unanswered)["row"], others.filter(~is_unanswered)["row"])
+
+
+def _whole(lines: pl.DataFrame, now: datetime) -> pl.DataFrame:
     """The events that are not damaged, each with its `ts` and its `annotations`."""
-    lines = lines.filter(LINE.str.starts_with(_START))
-    if lines.height:
-        lines = lines.filter(memory_db.select("SELECT json_valid(line) FROM lines", lines.select("line")).to_series())
+    lines = lines.filter(memory_db.select("SELECT json_valid(line) FROM lines", lines.select("line")).to_series())
     time_at = pl.col("time_at")
     lines = lines.with_columns(time_at=position_of(_TIME_KEY) + len(_TIME_KEY)).with_columns(
-        ts=as_time(part(time_at, _TIME_LENGTH).cast(pl.String, strict=False), "%Y-%m-%dT%H:%M:%S.%6fZ"),
+        ts=as_time(part(time_at, _TIME_LENGTH).cast(pl.String, strict=False), "%Y-%m-%dT%H:%M:%S.%6fZ", now),
         annotations=part(time_at + _TIME_LENGTH + _STAGE_TIME_LENGTH).cast(pl.String, strict=False),
     )
     time_was_in_a_body = _has(pl.col("annotations"), _TIME_KEY)
     return lines.filter(pl.col("ts").is_not_null(), ~time_was_in_a_body, _has(LINE, '"auditID":"'))
 
 
-def unanswered(events: pl.DataFrame) -> pl.DataFrame:
-    """Of whole events. The stage before a request's outcome says nothing that the next does not."""
-    return events.filter(~_has(LINE, '"responseStatus"')).filter(_has(LINE, '"stage":"RequestReceived"'))
-
-
-def among(events: pl.DataFrame) -> pl.DataFrame:
+def _routine(events: pl.DataFrame) -> pl.DataFrame:
     """A row for each routine one of the whole events, with its `row` and `ts`, and three hashes.
 
     They are of its `principal`, its `resource`, and its `variant`, which holds the binding that allowed it.
