@@ -3,13 +3,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import fleet, load, outage, pods, pull, review, serving, steadiness
+from benchmarks import fleet, load, outage, pods, pull, review, serving, steadiness, upkeep
 
 BENCHMARKS = {
     "load": load.run,
     "json": load.run_cli_json,
     "scale": load.run_at_scale,
     "outage": outage.run,
+    "upkeep": upkeep.run,
     "pods": pods.run,
     "pull": pull.run,
     "serving": serving.run,

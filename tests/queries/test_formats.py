@@ -60,4 +60,4 @@ def test_an_episode_of_the_first_format_gets_the_cause_and_trigger_of_its_key(ke
     with duckdb.connect(tmp_path / FILE_NAME) as released:
         released.execute("UPDATE episodes SET key = ?", [key.text])
     with Store(tmp_path) as store, store.read() as db:
-        assert {diagnosed.key for diagnosed in episodes.with_keys(db, "shop", {key.text})} == {key}
+        assert {episodes.key_of(db, "shop", incident.id) for incident in report_of(store).incidents} == {key}

@@ -13,11 +13,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}s"
 
 
-def listing(names: Sequence[str], most: int = 3) -> str:
-    """`a, b and c`, or `a, b, c and 2 more`."""
+def listing(names: Sequence[str], most: int = 3, unnamed: int = 0) -> str:
+    """`a, b and c`, or `a, b, c and 2 more`. `unnamed` counts those that are not even in `names`."""
     shown = list(names[:most])
-    if len(names) > most:
-        shown.append(f"{len(names) - most:,} more")
+    if more := len(names) - len(shown) + unnamed:
+        shown.append(f"{more:,} more")
     if not shown:
         return ""
     *others, last = shown

@@ -32,25 +32,29 @@ def broken_aws_auth(history: History, rollouts: Sequence[Rollout], now: datetime
             yield _about_aws_auth(Reason.AWS_AUTH_BLOCKS_NODEGROUP, rollout.started, said)
 
 
-def with_nodegroups_without_access(
-    inferred: Sequence[Episode], denied: Sequence[Episode], history: History, now: datetime
-) -> list[Episode]:
-    """A group's health also answers for a rollout that failed with that very issue."""
-    others = [episode for episode in inferred if not _only_quotes_the_health(episode)]
-    unhealthy = list(_nodegroups_without_access(history, [*denied, *others], now))
-    return [*others, *unhealthy] if unhealthy else list(inferred)
-
-
-def _nodegroups_without_access(history: History, explained: Sequence[Episode], now: datetime) -> Iterator[Episode]:
-    """One for each group whose health says so, unless a broken aws-auth or an episode of its role says more."""
-    if any(episode.family == Family.AWS_AUTH for episode in explained):
-        return
-    known = {arn.identity(episode.principal) for episode in explained}
+def nodegroups_without_access(history: History, now: datetime) -> list[Episode]:
+    """One for each group whose health says that its role is not mapped."""
+    episodes = []
     for group in history.latest(Nodegroup):
-        issue = next((problem for problem in group.problems if HEALTH_ISSUE.search(problem.message)), None)
-        if issue and arn.identity(group.role) not in known:
+        if issue := next((problem for problem in group.problems if HEALTH_ISSUE.search(problem.message)), None):
             episode = _about_aws_auth(Reason.NODEGROUP_ACCESS_DENIED, now, f"{group.name}: {issue.message}")
-            yield replace(episode, principal=arn.canonical(group.role), role=group.role, name=group.name)
+            episodes.append(replace(episode, principal=arn.canonical(group.role), role=group.role, name=group.name))
+    return episodes
+
+
+def with_unexplained_health(
+    inferred: Sequence[Episode], unhealthy: Sequence[Episode], denied: Sequence[Episode]
+) -> list[Episode]:
+    """A group's health counts unless a broken aws-auth or an episode of its role says more.
+
+    It then also answers for a rollout that failed with that very issue.
+    """
+    others = [episode for episode in inferred if not _only_quotes_the_health(episode)]
+    if any(episode.family == Family.AWS_AUTH for episode in others):
+        return list(inferred)
+    known = {arn.identity(episode.principal) for episode in (*denied, *others)}
+    unexplained = [episode for episode in unhealthy if arn.identity(episode.role) not in known]
+    return [*others, *unexplained] if unexplained else list(inferred)
 
 
 def _only_quotes_the_health(episode: Episode) -> bool:

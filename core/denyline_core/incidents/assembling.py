@@ -1,6 +1,5 @@
 """From the episodes that share a cause and a trigger to one incident."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from denyline_core.history.history import History
 from denyline_core.incidents.evidence import evidence_of
 from denyline_core.incidents.fix import Outage, draw_up
 from denyline_core.incidents.hurt_rollouts import hurt_rollouts
+from denyline_core.incidents.sample import Sample, Tally
 from denyline_core.incidents.severity import severity_of
 from denyline_core.incidents.status import status_of, time_resolved
 from denyline_core.incidents.summary import summarize
@@ -40,11 +40,11 @@ class Assembled(NamedTuple):
 
 
 def assemble(
-    incident_id: str, episodes: Sequence[Episode], context: Context, recoveries: Mapping[str, datetime], now: datetime
+    incident_id: str, sample: Sample, context: Context, recoveries: Mapping[str, datetime], now: datetime
 ) -> Assembled:
     """`recoveries` holds, for each principal that is let in again, when that first happened."""
-    history = context.history
-    episodes = sorted(episodes, key=lambda episode: (episode.last_seen, episode.signal))
+    history, tally = context.history, sample.tally
+    episodes = sorted(sample.episodes, key=lambda episode: (episode.last_seen, episode.signal))
     denied = [episode for episode in episodes if episode.denials] or episodes
     leading = _latest_of_each_principal(denied)
     verdicts = _verdicts_on(leading, context)
@@ -53,10 +53,9 @@ def assemble(
     resolved_at = time_resolved(lead, [episode.principal for episode in leading], recoveries)
     repair = _named_repair(lead, resolved_at)
     rollouts = hurt_rollouts(context.rollouts, episodes, lead.cause, _time_in_force(lead, resolved_at))
-    principals = _principals(denied)
-    fix = draw_up(
-        Outage(verdicts, denied, rollouts, is_resolved=resolved_at is not None, incident_id=incident_id), context
-    )
+    principals = _principals(denied, tally)
+    is_over = resolved_at is not None
+    fix = draw_up(Outage(verdicts, denied, rollouts, is_over, incident_id, tally.other_requests), context)
     incident = Incident(
         id=incident_id,
         cluster=history.site.alias,
@@ -68,8 +67,8 @@ def assemble(
         first_seen=min(episode.first_seen for episode in denied),
         last_seen=last_seen,
         resolved_at=resolved_at,
-        denials=sum(episode.denials for episode in episodes),
-        summary=summarize(leading, denied, rollouts, lead.finding.because, is_over=resolved_at is not None),
+        denials=tally.all_denials,
+        summary=summarize(leading, Sample(denied, tally), rollouts, lead.finding.because, is_over=is_over),
         principals=principals[:MAX_PRINCIPALS],
         trigger=describe(lead.trigger, history) if lead.trigger else None,
         resolved_by=describe(repair, history) if repair else None,
@@ -120,19 +119,16 @@ def _time_in_force(lead: Verdict, resolved_at: datetime | None) -> Span | None:
     return Span(lead.trigger.at, resolved_at or END)
 
 
-def _principals(episodes: Sequence[Episode]) -> list[Principal]:
+def _principals(episodes: Sequence[Episode], tally: Tally) -> list[Principal]:
     """The most denied first."""
-    denials: Counter[str] = Counter()
-    sessions: dict[str, set[str]] = defaultdict(set)
-    for episode in episodes:
-        if episode.principal:
-            denials[episode.principal] += episode.denials
-            sessions[episode.principal].update(episode.sessions)
-    principals = [
-        Principal(name=name, denials=denials[name], sessions=sorted(own)[:MAX_SESSIONS], session_count=len(own))
-        for name, own in sessions.items()
-    ]
+    principals = [_principal(name, tally) for name in {episode.principal for episode in episodes} if name]
     return sorted(principals, key=lambda principal: (-principal.denials, principal.name))
+
+
+def _principal(name: str, tally: Tally) -> Principal:
+    sessions = sorted(tally.sessions[name])
+    shown = sessions[:MAX_SESSIONS]
+    return Principal(name=name, denials=tally.denials[name], sessions=shown, session_count=len(sessions))
 
 
 def _related_changes(verdicts: Sequence[Verdict], history: History) -> list[Change]:

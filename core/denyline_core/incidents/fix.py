@@ -47,6 +47,8 @@ class Outage(NamedTuple):
     hurt_rollouts: Sequence[Rollout]
     is_resolved: bool
     incident_id: str
+    # How many kinds of request were refused besides those in `denied`.
+    other_requests: int
 
 
 def draw_up(outage: Outage, context: Context) -> Fix:
@@ -131,7 +133,8 @@ def _left_out(outage: Outage, unfixed: Sequence[Episode]) -> Iterator[Step]:
     if left_out > 0 and not lead.cause.has(Trait.CLUSTER_WIDE):
         yield follow_up(f"Do the same for the other {count(left_out, 'principal')}.")
     if unfixed and lead.episode.family == Family.FORBIDDEN:
-        requests = listing(sorted({str(episode.kind_of_request) for episode in unfixed}), most=MAX_FIXED_REQUESTS)
+        kinds = sorted({str(episode.kind_of_request) for episode in unfixed})
+        requests = listing(kinds, most=MAX_FIXED_REQUESTS, unnamed=outage.other_requests)
         yield follow_up(f"These steps may leave out what else was refused: {requests}.")
     if unfixed and lead.episode.family == Family.POD:
         actions = listing(sorted({episode.verb for episode in unfixed}), most=_MAX_ROWS_NAMED)

@@ -10,33 +10,34 @@ from denyline_core.diagnosis.causes.pods.efs_mount_refused import efs_mount_refu
 from denyline_core.diagnosis.episodes import Episode, Family
 from denyline_core.diagnosis.reasons import Reason
 from denyline_core.history.rollouts import FAILED, Rollout
+from denyline_core.incidents.sample import Sample
 
 
 def summarize(
-    leading: Sequence[Episode], episodes: Sequence[Episode], rollouts: Sequence[Rollout], because: str, *, is_over: bool
+    leading: Sequence[Episode], sample: Sample, rollouts: Sequence[Rollout], because: str, *, is_over: bool
 ) -> str:
-    """`leading` has one episode for each principal, and `episodes` has all of them."""
+    """`leading` has one episode for each principal."""
     known = [rollout for rollout in rollouts if not rollout.inferred]
-    sentences = _who_and_when(leading, episodes, known, is_over), _capitalized(because), _all_printed_403s(episodes)
+    sentences = _who_and_when(leading, sample, known, is_over), _capitalized(because), _all_printed_403s(sample)
     return " ".join(filter(None, sentences))
 
 
-def _all_printed_403s(episodes: Sequence[Episode]) -> str:
+def _all_printed_403s(sample: Sample) -> str:
     """The cause of a printed 403 speaks of one request, and a paste often holds several."""
-    printed = [episode for episode in episodes if episode.reason == Reason.PRINTED_FORBIDDEN and episode.verb]
+    printed = [episode for episode in sample.episodes if episode.reason == Reason.PRINTED_FORBIDDEN and episode.verb]
     requests = sorted({clip(f"{episode.verb} {episode.resource}", 100) for episode in printed})
     if len(requests) <= 1:
         return ""
-    return f"In all, these requests were refused: {listing(requests, most=10)}."
+    opening = "Among others" if sample.tally.other_requests else "In all"
+    return f"{opening}, these requests were refused: {listing(requests, most=10)}."
 
 
-def _who_and_when(
-    leading: Sequence[Episode], episodes: Sequence[Episode], rollouts: Sequence[Rollout], is_over: bool
-) -> str:
+def _who_and_when(leading: Sequence[Episode], sample: Sample, rollouts: Sequence[Rollout], is_over: bool) -> str:
+    episodes, tally = sample
     names = arn.short_names(episode.principal for episode in leading if episode.principal)
     who = listing([clip(name, 100) for name in names])
     start = stamp(min(episode.first_seen for episode in episodes))
-    denials = sum(episode.denials for episode in episodes)
+    denials = tally.all_denials
     how_often = "once" if denials == 1 else count(denials, "time")
     when = _when(episodes, is_over=is_over)
     to_be = _to_be(is_over=is_over, is_plural=len(leading) > 1)
@@ -53,7 +54,8 @@ def _who_and_when(
             failed = _first_failed(rollouts)
             return f"The {failed.title} failed." if failed else ""
         case Family.FORBIDDEN:
-            requests = listing(sorted({str(episode.kind_of_request) for episode in episodes}), most=2)
+            kinds = sorted({str(episode.kind_of_request) for episode in episodes})
+            requests = listing(kinds, most=2, unnamed=tally.other_requests)
             return f"{who} {to_be} forbidden {how_often}{when} ({requests}){_effect_on(rollouts)}."
         case Family.POD:
             return f"{_what_failed(leading[0], who)} failed {how_often}{when}."

@@ -28,11 +28,19 @@ def with_evidence(db: Session, context: Context, episodes: Sequence[Episode]) ->
     cluster = context.history.site.alias
     refused = {episode.principal for episode in episodes if episode.family == Family.FORBIDDEN}
     return replace(
-        context,
+        with_evidence_on_refusals(db, context, refused),
         grants=_grants_by_principal(db, cluster, refused),
-        allowed_by=_allowing_reasons_by_principal(db, cluster, refused),
         new_nodes=_first_grants_of_new_nodes(db, cluster, episodes),
         load_faults=_load_faults(db, cluster, episodes),
+    )
+
+
+def with_evidence_on_refusals(db: Session, context: Context, refused: Set[str]) -> Context:
+    """RBAC, and what it ever allowed these principals."""
+    cluster = context.history.site.alias
+    return replace(
+        context,
+        allowed_by=_allowing_reasons_by_principal(db, cluster, refused),
         rbac=rbac.load(db, clusters.only(db, cluster)) if refused else Rbac(),
     )
 

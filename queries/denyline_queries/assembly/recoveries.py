@@ -1,11 +1,13 @@
 """Finding when each principal of an incident was first let in again."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from denyline_core.common.times import END, INSTANT
+import polars as pl
+
+from denyline_core.common.times import END, INSTANT, as_utc
 from denyline_core.diagnosis.episodes import Episode, Family
 from denyline_core.diagnosis.reasons import Reason
 from denyline_queries.db.session import Session
@@ -21,43 +23,35 @@ _FAMILIES_THAT_RECOVER = (Family.AUTHENTICATOR, Family.FORBIDDEN)
 Recoveries = dict[str, datetime]
 
 
-class _AwaitedSuccess(NamedTuple):
-    """A request that was denied. It is a recovery if it works later than `after`."""
+class _Awaited(NamedTuple):
+    """A principal of an incident. It has recovered when any request that was denied works later than `after`."""
 
-    incident_index: int
+    incident: str
     principal: str
-    verb: str
-    api_group: str
-    resource: str
-    namespace: str
     after: datetime
-    was_pulled: bool
+    # No import can show its recovery.
+    needs_pulled: bool
 
 
-class _FoundSuccess(NamedTuple):
-    # The place of the request in the list of those that are awaited.
-    position: int
+class _Recovery(NamedTuple):
+    incident: str
+    principal: str
     ts: datetime
 
 
-def find_recoveries(db: Session, cluster: Cluster, incidents: Sequence[Sequence[Episode]]) -> list[Recoveries]:
-    """The recoveries of each incident, given its episodes, oldest first. One search serves all the incidents."""
-    recoveries: list[Recoveries] = [{} for _ in incidents]
-    awaited: list[_AwaitedSuccess] = []
-    for index, incident in enumerate(incidents):
+def find_recoveries(db: Session, cluster: Cluster, incidents: Mapping[str, Sequence[Episode]]) -> dict[str, Recoveries]:
+    """By each incident's id, given a sample of its episodes, oldest first. One search serves all the incidents."""
+    recoveries: dict[str, Recoveries] = {incident_id: {} for incident_id in incidents}
+    awaited = []
+    for incident_id, incident in incidents.items():
         for principal, episodes in _by_principal(incident).items():
             if episodes[0].reason != Reason.NODE_NAME_LOOKUP_FAILED:
-                awaited += _awaited_successes(index, principal, episodes)
+                awaited.append(_awaited(incident_id, episodes, cluster))
             elif named_at := _first_node_named_again(db, cluster.name, principal, _last_denial(episodes)):
-                recoveries[index][principal] = named_at
+                recoveries[incident_id][principal] = named_at
 
-    successes = _first_successes(db, cluster.name, awaited)
-    if cluster.is_watched:
-        successes = _without_imported(db, cluster.name, awaited, successes)
-    for position, at in successes.items():
-        request = awaited[position]
-        of_incident = recoveries[request.incident_index]
-        of_incident[request.principal] = min(at, of_incident.get(request.principal, at))
+    for incident_id, principal, at in _first_successes(db, cluster.name, awaited):
+        recoveries[incident_id][principal] = at
     return recoveries
 
 
@@ -73,15 +67,14 @@ def _last_denial(episodes: Sequence[Episode]) -> datetime:
     return max(episode.last_seen for episode in episodes)
 
 
-def _awaited_successes(incident_index: int, principal: str, episodes: Sequence[Episode]) -> list[_AwaitedSuccess]:
+def _awaited(incident_id: str, episodes: Sequence[Episode], cluster: Cluster) -> _Awaited:
     after = _last_denial(episodes)
     first = episodes[0]
     if first.reason == Reason.NOT_MAPPED and first.first_seen < after:
         # A role is mapped or not as a whole, so a grant in the second of its last denial is the repair.
         after -= INSTANT
-    requests = {(episode.verb, episode.api_group, episode.resource, episode.namespace) for episode in episodes}
-    was_pulled = any(episode.pulled for episode in episodes)
-    return [_AwaitedSuccess(incident_index, principal, *request, after, was_pulled) for request in requests]
+    needs_pulled = cluster.is_watched and cluster.has_imports and any(episode.pulled for episode in episodes)
+    return _Awaited(incident_id, first.principal, after, needs_pulled)
 
 
 def _first_node_named_again(db: Session, cluster: str, role: str, after: datetime) -> datetime | None:
@@ -89,41 +82,16 @@ def _first_node_named_again(db: Session, cluster: str, role: str, after: datetim
     return named_at
 
 
-def _first_successes(db: Session, cluster: str, awaited: Sequence[_AwaitedSuccess]) -> dict[int, datetime]:
-    """By position in `awaited`. The daily rollup says whether there is one, and bounds the search among the events."""
+def _first_successes(db: Session, cluster: str, awaited: Sequence[_Awaited]) -> list[_Recovery]:
+    """The daily rollup says which requests have worked since, and bounds the search among the events."""
     if not awaited:
-        return {}
-    requests = as_frame(awaited).with_row_index("position")
-    earliest = dict(db.rows(_FoundSuccess, _SQL["first_successes_in_rollup"], cluster=cluster, awaited=requests))
-    if not earliest:
-        return {}
-
-    in_events = db.rows(
-        _FoundSuccess,
-        _SQL["first_successes_in_events"],
-        cluster=cluster,
-        awaited=requests[list(earliest)],
-        since=min(awaited[position].after for position in earliest),
-        until=max(earliest.values()),
+        return []
+    worked = db.frame(_SQL["worked_by_the_rollup"], cluster=cluster, principals=as_frame(awaited))
+    if worked.is_empty():
+        return []
+    since, until = worked.select(pl.col("after").min(), pl.col("in_rollup").max()).row(0)
+    if worked["needs_pulled"].any():
+        until = END
+    return db.rows(
+        _Recovery, _SQL["first_successes"], cluster=cluster, worked=worked, since=as_utc(since), until=as_utc(until)
     )
-    for position, at in in_events:
-        earliest[position] = min(at, earliest[position])
-    return earliest
-
-
-def _without_imported(
-    db: Session, cluster: str, awaited: Sequence[_AwaitedSuccess], successes: dict[int, datetime]
-) -> dict[int, datetime]:
-    """Where only a file shows that a pulled denial ended, take the first pulled success instead, if there is one."""
-    doubtful = {position: at for position, at in successes.items() if awaited[position].was_pulled}
-    if not doubtful:
-        return successes
-    requests = as_frame(awaited).with_row_index("position")[list(doubtful)]
-    since = min(awaited[position].after for position in doubtful)
-    arguments = {"cluster": cluster, "since": since}
-    imported = db.column(_SQL["with_imported_success"], awaited=requests, until=END, **arguments)
-    if not imported:
-        return successes
-    pulled = db.rows(_FoundSuccess, _SQL["first_pulled_successes"], awaited=requests, until=END, **arguments)
-    kept = {position: at for position, at in successes.items() if position not in imported}
-    return kept | {position: at for position, at in pulled if position in imported}

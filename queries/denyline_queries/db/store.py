@@ -94,15 +94,6 @@ class Store:
         with self.session() as db, db.transaction():
             yield db
 
-    @contextmanager
-    def without_memory_limit(self) -> Iterator[None]:
-        with self._write_lock, self.session() as db:
-            db.cursor.execute("SET memory_limit = '1TB'")
-            try:
-                yield
-            finally:
-                db.cursor.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
-
     def copy_to(self, path: Path) -> None:
         """A consistent, compact copy, made while the store is in use."""
         quoted = str(path).replace("'", "''")

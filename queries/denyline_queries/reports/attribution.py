@@ -8,20 +8,12 @@ from denyline_core.common.times import INSTANT, MINUTE, Span, floor
 from denyline_core.diagnosis.episodes import Family
 from denyline_core.models.report import Incident, Model
 from denyline_queries.db.session import Session
-from denyline_queries.db.statements import SqlFile, Statement
+from denyline_queries.db.statements import SqlFile
 from denyline_queries.reports.timeline import Bucket, Timeline, timeline
 from denyline_queries.tables.clusters import Cluster
-from denyline_queries.tables.denials import denial_query
+from denyline_queries.tables.denials import FAMILIES_OF_DENIALS, denial_query, denials_of
 
 _SQL = SqlFile(__name__)
-_ERRORS = _SQL["errors"]
-_DENIALS_OF = {
-    Family.AUTHENTICATOR: _SQL["denied_tokens"],
-    Family.UNAUTHORIZED: _SQL["unauthorized_requests"],
-    Family.FORBIDDEN: _SQL["forbidden_requests"],
-    Family.POD: _ERRORS,
-    Family.TOOL: _ERRORS,
-}
 
 
 class Share(Model):
@@ -77,22 +69,16 @@ def _shares(db: Session, clusters: Sequence[str], line: Timeline, incident_id: s
     span = _in_whole_minutes(line)
     scope = {"clusters": clusters, "since": span.start, "until": span.end, "incident": incident_id}
     shares = []
-    for denied in db.rows(_Denied, _SQL["families_with_denials"], families=list(_DENIALS_OF), **scope):
+    for denied in db.rows(_Denied, _SQL["families_with_denials"], families=FAMILIES_OF_DENIALS, **scope):
         shares += db.rows(
             Share,
-            _SQL["shares"].over(_denials_of(denied.families)),
+            _SQL["shares"].over(denials_of(denied.families)),
             incident=incident_id,
             step_ms=line.step_seconds * 1000,
             error_families=[Family.POD, Family.TOOL],
-            **denial_query(db, denied.cluster, span)._asdict(),
+            **denial_query(db, denied.cluster, span),
         )
     return shares
-
-
-def _denials_of(families: Sequence[Family]) -> Statement:
-    """Only the sources that hold these families are read, since planning one can take longer than reading it."""
-    parts = {_DENIALS_OF[family].text for family in families}
-    return Statement(" UNION ALL BY NAME ".join(sorted(parts)))
 
 
 def _buckets_of(shares: Sequence[Share], granted: Sequence[Bucket], line: Timeline) -> list[Bucket]:

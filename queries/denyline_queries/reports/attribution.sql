@@ -7,18 +7,6 @@ WHERE list_contains($clusters, cluster) AND denials > 0 AND first_seen <= $until
 GROUP BY cluster
 ORDER BY cluster;
 
--- name: denied_tokens
-FROM (@tables.denials.of_authenticator);
-
--- name: unauthorized_requests
-FROM (@tables.denials.unauthorized);
-
--- name: forbidden_requests
-FROM (@tables.denials.forbidden);
-
--- name: errors
-FROM (@tables.denials.as_denials);
-
 -- name: shares
 -- Each denial is matched to its episode. Episodes that differ only in their groups can overlap, and then the one with
 -- the denial's groups takes it. An empty $incident stands for all.

@@ -6,7 +6,6 @@ from typing import Literal
 
 from denyline_core.common.errors import NotFoundError
 from denyline_core.common.times import END
-from denyline_core.diagnosis.context import Context
 from denyline_core.fixes.code import CodeFormat, as_code
 from denyline_core.fixes.plan import FixPlan
 from denyline_core.fixes.script import as_script, prose
@@ -16,9 +15,10 @@ from denyline_core.incidents.fix import CHANGED_SINCE
 from denyline_core.models.report import FixFormat, FixStep, Incident, Model, Phase
 from denyline_queries.assembly import live
 from denyline_queries.assembly.incidents import assemble
+from denyline_queries.assembly.samples import samples_of
 from denyline_queries.db.session import Session
 from denyline_queries.reports import incidents
-from denyline_queries.tables import clusters, episodes, history, sources
+from denyline_queries.tables import clusters, episodes
 
 SCRIPT: Literal["cli"] = "cli"
 
@@ -105,12 +105,10 @@ def of_incident(db: Session, stored: Incident) -> CurrentFix:
 
 
 def _assembled_again(db: Session, incident: Incident) -> Assembled | None:
-    own_episodes = episodes.of_incident(db, incident.cluster, incident.id)
-    if not own_episodes:
+    key = episodes.key_of(db, incident.cluster, incident.id)
+    if key is None:
         return None
     cluster = clusters.only(db, incident.cluster)
-    covered = sources.coverage(db, [cluster.name])
-    context = Context(
-        history.load(db, cluster, refusals_since=END), has_audit_log=bool(covered[cluster.name, sources.AUDIT])
-    )
-    return next(assemble(db, context, {incident.id: own_episodes}, now=live.data_span(db, cluster).end))
+    context = live.context(db, cluster, refusals_since=END)
+    samples = samples_of(db, cluster.name, [incident.id])
+    return next(assemble(db, context, samples, {incident.id: key}, now=live.data_span(db, cluster).end))

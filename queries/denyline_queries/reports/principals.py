@@ -18,7 +18,7 @@ from denyline_queries.reports import usage
 from denyline_queries.reports.usage import PrincipalActivity
 from denyline_queries.tables import history, rbac
 from denyline_queries.tables.clusters import Cluster
-from denyline_queries.tables.denials import denial_query
+from denyline_queries.tables.denials import FAMILIES_OF_DENIALS, denial_query, denials_of
 
 _SQL = SqlFile(__name__)
 
@@ -53,7 +53,8 @@ def _activity_within(db: Session, cluster: str, span: Span) -> list[PrincipalAct
     ever = usage.activity(db, cluster)
     if span == ALWAYS:
         return ever
-    rows: list[dict[str, Any]] = db.rows(dict, _SQL["figures_within"], **denial_query(db, cluster, span)._asdict())
+    statement = _SQL["figures_within"].over(denials_of(FAMILIES_OF_DENIALS))
+    rows: list[dict[str, Any]] = db.rows(dict, statement, **denial_query(db, cluster, span))
     figures = {row["principal"]: row for row in rows}
     return [activity._replace(**figures[activity.principal]) for activity in ever if activity.principal in figures]
 

@@ -12,7 +12,7 @@ WITH granted AS (
     GROUP BY ALL
 ), counts AS (
     SELECT principal, date_trunc('day', ts) AS day, count(*) AS denials, max(ts) AS last_denial
-    FROM (@tables.denials.all_denials)
+    FROM {table}
     GROUP BY ALL
     UNION ALL
     SELECT principal, date_trunc('day', first_seen), sum(denials), max(last_seen)

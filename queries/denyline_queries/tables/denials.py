@@ -1,7 +1,6 @@
-"""What counts as one denial among the events. Other files include `all_denials`, and get its parameters here."""
+"""What counts as one denial among the events."""
 
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -10,31 +9,46 @@ from denyline_core.common.times import Span
 from denyline_core.diagnosis.episodes import Family
 from denyline_core.diagnosis.reasons import Reason
 from denyline_queries.db.session import Session
-from denyline_queries.db.statements import SqlFile
+from denyline_queries.db.statements import SqlFile, Statement
 
 _SQL = SqlFile(__name__)
 
+_APP_ERRORS = _SQL["as_denials"]
+_SOURCE_OF = {
+    Family.AUTHENTICATOR: _SQL["of_authenticator"],
+    Family.UNAUTHORIZED: _SQL["unauthorized"],
+    Family.FORBIDDEN: _SQL["forbidden"],
+    Family.POD: _APP_ERRORS,
+    Family.TOOL: _APP_ERRORS,
+}
+# The episodes of the other families are inferred.
+FAMILIES_OF_DENIALS = tuple(_SOURCE_OF)
 
-class DenialQuery(NamedTuple):
-    """The parameters of `all_denials`: which denials to read, and the words to label them with."""
-
-    cluster: str
-    since: datetime
-    until: datetime
-    # Each pod that printed an error, and the workload that it is of.
-    workloads: pl.DataFrame
-    authenticator_family: Family = Family.AUTHENTICATOR
-    unauthorized_family: Family = Family.UNAUTHORIZED
-    forbidden_family: Family = Family.FORBIDDEN
-    pod_family: Family = Family.POD
-    tool_family: Family = Family.TOOL
-    unauthorized_reason: Reason = Reason.UNAUTHORIZED
-    no_role_reason: Reason = Reason.POD_HAS_NO_ROLE
-    sdk_lacks_sts_reason: Reason = Reason.SDK_LACKS_STS
-    sdk_too_old_reason: Reason = Reason.POD_IDENTITY_SDK_TOO_OLD
+# The words that statements label denials and episodes with.
+LABELS = {
+    "authenticator_family": Family.AUTHENTICATOR,
+    "unauthorized_family": Family.UNAUTHORIZED,
+    "forbidden_family": Family.FORBIDDEN,
+    "pod_family": Family.POD,
+    "tool_family": Family.TOOL,
+    "aws_auth_family": Family.AWS_AUTH,
+    "rollout_family": Family.ROLLOUT,
+    "unauthorized_reason": Reason.UNAUTHORIZED,
+    "no_role_reason": Reason.POD_HAS_NO_ROLE,
+    "sdk_lacks_sts_reason": Reason.SDK_LACKS_STS,
+    "sdk_too_old_reason": Reason.POD_IDENTITY_SDK_TOO_OLD,
+}
 
 
-def denial_query(db: Session, cluster: str, span: Span) -> DenialQuery:
+def denials_of(families: Iterable[Family]) -> Statement:
+    """Only the sources of these families are read, since planning one can take longer than reading it."""
+    sources = sorted({_SOURCE_OF[family].text for family in families})
+    return Statement(" UNION ALL BY NAME ".join(f"FROM ({text})" for text in (_SQL["columns"].text, *sources)))
+
+
+def denial_query(db: Session, cluster: str, span: Span) -> dict[str, object]:
+    """The parameters of `denials_of`. `workloads` has each pod that printed an error, and what it is a pod of."""
     pods: list[str] = db.column(_SQL["pod_names"], cluster=cluster, since=span.start, until=span.end)
     columns = {"pod": pods, "workload": [workload_of(pod) for pod in pods]}
-    return DenialQuery(cluster, span.start, span.end, pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)))
+    workloads = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+    return {"cluster": cluster, "since": span.start, "until": span.end, "workloads": workloads, **LABELS}

@@ -1,12 +1,10 @@
--- name: all_denials
--- Every denial in $cluster from $since to $until. A column that a source lacks is NULL.
-FROM (@of_authenticator)
-UNION ALL BY NAME
-FROM (@unauthorized)
-UNION ALL BY NAME
-FROM (@forbidden)
-UNION ALL BY NAME
-FROM (@as_denials);
+-- Each source gives its denials in $cluster from $since to $until.
+
+-- name: columns
+-- No rows, with the columns that only some sources have.
+SELECT NULL::VARCHAR AS message, NULL::VARCHAR AS session, NULL::VARCHAR AS name, NULL::VARCHAR AS username,
+       NULL::VARCHAR AS user_agent, NULL::VARCHAR AS role, NULL::VARCHAR AS provider, NULL::VARCHAR AS audience
+WHERE false;
 
 -- name: of_authenticator
 SELECT $authenticator_family AS family, ts, guessed, imported, principal, reason,

@@ -1,18 +1,21 @@
 """Stored episodes, each with the key that its diagnosis gave it and the incident that it is part of."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+import polars as pl
 from pydantic import TypeAdapter
 
-from denyline_core.common.times import DAY, Span, utc_now
+from denyline_core.common.times import DAY, utc_now
 from denyline_core.diagnosis.causes import HARMLESS
 from denyline_core.diagnosis.episodes import Episode, Family
 from denyline_core.diagnosis.incident_key import IncidentKey
 from denyline_core.incidents.grouping import DiagnosedEpisode
 from denyline_queries.db.session import Session
 from denyline_queries.db.statements import SqlFile
+from denyline_queries.db.values import as_frame
+from denyline_queries.tables.denials import LABELS
 
 _SQL = SqlFile(__name__)
 _EPISODE = TypeAdapter(Episode)
@@ -64,46 +67,58 @@ class _EpisodeRow(NamedTuple):
     doc: str
 
 
-def add(db: Session, cluster: str, episodes: Iterable[tuple[str, DiagnosedEpisode]]) -> None:
-    """Each episode comes after the id of its incident."""
-    db.insert("episodes", [_row(cluster, incident_id, diagnosed) for incident_id, diagnosed in episodes])
+class _Signal(NamedTuple):
+    family: str
+    principal: str
+    reason: str
+    verb: str
+    api_group: str
+    resource: str
+    namespace: str
 
 
-def move_to_incident(db: Session, cluster: str, key: IncidentKey, starting_in: Span, incident_id: str) -> None:
-    db.run(
-        _SQL["move_to_incident"],
-        cluster=cluster,
-        key=key.text,
-        since=starting_in.start,
-        until=starting_in.end,
-        incident=incident_id,
-    )
+def add(db: Session, cluster: str, episodes: Iterable[DiagnosedEpisode]) -> None:
+    """They have no incident until upkeep gives them one, in the same transaction."""
+    db.insert("episodes", [_row(cluster, diagnosed) for diagnosed in episodes])
 
 
-def take_outdated(db: Session, cluster: str, since: datetime, rollouts_since: datetime) -> list[DiagnosedEpisode]:
-    """Delete and return the episodes that upkeep is about to work out again."""
-    return db.rows(
-        _diagnosed_episode,
-        _SQL["take_outdated"],
-        cluster=cluster,
-        since=since,
-        rollouts_since=rollouts_since,
-        aws_auth_family=Family.AWS_AUTH,
-        rollout_family=Family.ROLLOUT,
-    )
+def key_of(db: Session, cluster: str, incident_id: str) -> IncidentKey | None:
+    """None for an incident whose episodes are gone."""
+    return db.first(IncidentKey, _SQL["key_of"], cluster=cluster, incident=incident_id)
 
 
-def with_keys(db: Session, cluster: str, keys: Set[str]) -> list[DiagnosedEpisode]:
-    return db.rows(_diagnosed_episode, _SQL["with_keys"], cluster=cluster, keys=keys)
+def frame_of(places: Sequence[int]) -> pl.DataFrame:
+    return pl.DataFrame({"place": places}, schema={"place": pl.Int64})
 
 
-def of_incident(db: Session, cluster: str, incident_id: str) -> list[DiagnosedEpisode]:
+def at_places(db: Session, places: Sequence[int]) -> list[Episode]:
     """Oldest first."""
-    return db.rows(_diagnosed_episode, _SQL["of_incident"], cluster=cluster, incident=incident_id)
+    return [episode for _, episode in with_incidents_at(db, places)]
 
 
-def streaks(db: Session, cluster: str, principals: Set[str]) -> list[Streak]:
-    return db.rows(Streak, _SQL["streaks"], cluster=cluster, principals=principals)
+def with_incidents_at(db: Session, places: Sequence[int]) -> list[tuple[str, Episode]]:
+    """Oldest first, each after the id of its incident."""
+    return db.rows(_with_incident, _SQL["at_places"], places=frame_of(places)) if places else []
+
+
+def delete(db: Session, places: Sequence[int]) -> None:
+    db.run(_SQL["delete"], places=frame_of(places))
+
+
+def inferred_by_place(db: Session, cluster: str, rollouts_since: datetime) -> dict[int, DiagnosedEpisode]:
+    """The episodes about aws-auth itself, and those about the rollouts that started from this time on."""
+    return dict(db.rows(_with_place, _SQL["inferred"], cluster=cluster, rollouts_since=rollouts_since, **LABELS))
+
+
+def streaks(db: Session, cluster: str, like: Iterable[Episode]) -> list[Streak]:
+    """The stored streaks with the signal of any of these episodes."""
+    signals = as_frame(list({_Signal(*episode.signal) for episode in like}))
+    return db.rows(Streak, _SQL["streaks"], cluster=cluster, signals=signals)
+
+
+def last_of_each_day(db: Session, cluster: str) -> list[Episode]:
+    """Of each caller that the authenticator denied or the API server refused."""
+    return at_places(db, db.column(_SQL["last_of_each_day"], cluster=cluster, **LABELS))
 
 
 def that_kept_someone_out(db: Session, cluster: str, since: datetime) -> list[Episode]:
@@ -116,17 +131,17 @@ def that_kept_someone_out(db: Session, cluster: str, since: datetime) -> list[Ep
 
 def unresolved(db: Session, cluster: str, families: Sequence[Family]) -> list[Episode]:
     """The latest episode of each kind in the incidents that are open, or went quiet within a day."""
-    docs = db.column(
+    places = db.column(
         _SQL["unresolved"], cluster=cluster, families=families, quiet_since=utc_now() - DAY, limit=_MAX_UNRESOLVED
     )
-    return [_EPISODE.validate_json(doc) for doc in docs]
+    return sorted(at_places(db, places), key=lambda episode: episode.last_seen, reverse=True)
 
 
-def _row(cluster: str, incident_id: str, diagnosed: DiagnosedEpisode) -> _EpisodeRow:
+def _row(cluster: str, diagnosed: DiagnosedEpisode) -> _EpisodeRow:
     episode = diagnosed.episode
     return _EpisodeRow(
         cluster=cluster,
-        incident=incident_id,
+        incident="",
         key=diagnosed.key.text,
         cause=diagnosed.key.cause,
         trigger_id=diagnosed.key.trigger,
@@ -149,5 +164,9 @@ def _row(cluster: str, incident_id: str, diagnosed: DiagnosedEpisode) -> _Episod
     )
 
 
-def _diagnosed_episode(key: str, cause: str, trigger_id: str, incident: str, doc: str) -> DiagnosedEpisode:
-    return DiagnosedEpisode(_EPISODE.validate_json(doc), IncidentKey(key, cause, trigger_id), frozenset([incident]))
+def _with_incident(incident: str, doc: str) -> tuple[str, Episode]:
+    return incident, _EPISODE.validate_json(doc)
+
+
+def _with_place(place: int, key: str, cause: str, trigger_id: str, doc: str) -> tuple[int, DiagnosedEpisode]:
+    return place, DiagnosedEpisode(_EPISODE.validate_json(doc), IncidentKey(key, cause, trigger_id))

@@ -1,34 +1,25 @@
--- name: move_to_incident
-UPDATE episodes
-SET incident = $incident
-WHERE cluster = $cluster AND key = $key AND first_seen BETWEEN $since AND $until AND incident <> $incident;
+-- An episode's place is its rowid. Statements choose places by the narrow columns, and only then read documents.
 
--- name: take_outdated
--- The episodes about aws-auth itself are inferred from the whole history each time, so all of them go.
-DELETE FROM episodes
-WHERE cluster = $cluster
-  AND (
-      first_seen >= $since
-      OR family = $aws_auth_family
-      OR (family = $rollout_family AND first_seen >= $rollouts_since)
-  )
-RETURNING key, cause, trigger_id, incident, doc;
+-- name: at_places
+SELECT incident, doc FROM episodes WHERE rowid IN (FROM places) ORDER BY first_seen, principal, groups;
 
--- name: with_keys
-SELECT key, cause, trigger_id, incident, doc
+-- name: delete
+DELETE FROM episodes WHERE rowid IN (FROM places);
+
+-- name: key_of
+SELECT key AS text, cause, trigger_id AS trigger FROM episodes WHERE cluster = $cluster AND incident = $incident LIMIT 1;
+
+-- name: inferred
+-- Those about aws-auth itself are inferred from the whole history each time.
+SELECT rowid AS place, key, cause, trigger_id, doc
 FROM episodes
-WHERE cluster = $cluster AND key IN (SELECT unnest($keys::VARCHAR[]));
-
--- name: of_incident
-SELECT key, cause, trigger_id, incident, doc
-FROM episodes
-WHERE cluster = $cluster AND incident = $incident
-ORDER BY first_seen, principal, doc;
+WHERE cluster = $cluster AND (family = $aws_auth_family OR (family = $rollout_family AND first_seen >= $rollouts_since));
 
 -- name: streaks
 SELECT family, principal, reason, verb, api_group, resource, namespace, success_at, min(first_seen) AS start
 FROM episodes
-WHERE cluster = $cluster AND principal IN (SELECT unnest($principals::VARCHAR[]))
+SEMI JOIN signals USING (family, principal, reason, verb, api_group, resource, namespace)
+WHERE cluster = $cluster
 GROUP BY ALL;
 
 -- name: that_kept_someone_out
@@ -39,18 +30,25 @@ WHERE cluster = $cluster AND last_seen >= $since
   AND family <> $pod_family
   AND NOT list_contains($harmless_causes, cause);
 
+-- name: last_of_each_day
+SELECT arg_max(rowid, (last_seen, reason, verb, resource, namespace))
+FROM episodes
+WHERE cluster = $cluster AND family IN ($authenticator_family, $forbidden_family)
+GROUP BY family, principal, username, pulled, date_trunc('day', first_seen);
+
 -- name: unresolved
-SELECT episode.doc
+-- One that upkeep has yet to give an incident counts too.
+SELECT arg_max(episode.rowid, episode.last_seen)
 FROM episodes episode
-JOIN incidents incident ON incident.id = episode.incident
+LEFT JOIN incidents incident ON incident.id = episode.incident
 WHERE episode.cluster = $cluster
   AND list_contains($families, family)
   AND principal <> ''
-  AND NOT incident.retired
-  AND incident.status <> 'resolved'
-  AND (incident.status = 'open' OR episode.last_seen >= $quiet_since)
-QUALIFY row_number() OVER (
-    PARTITION BY family, principal, reason, verb, api_group, resource, namespace ORDER BY episode.last_seen DESC
-) = 1
-ORDER BY episode.last_seen DESC
+  AND (
+      episode.incident = ''
+      OR (NOT retired AND (status = 'open' OR (status = 'quiet' AND episode.last_seen >= $quiet_since)))
+  )
+GROUP BY family, principal, reason, verb, api_group, resource, namespace
+-- No principal crowds out another.
+ORDER BY row_number() OVER (PARTITION BY principal ORDER BY max(episode.last_seen) DESC), max(episode.last_seen) DESC
 LIMIT $limit;

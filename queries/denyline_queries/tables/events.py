@@ -77,7 +77,7 @@ class Read:
             kept = exec_arguments.removed_from(new.drop("mark"))
             self._db.run(_SQL["insert"].on(table), batch=kept, cluster=cluster, imported=self._imported)
             self.stored[source or table] += new.height
-            dirty.mark_events(self._db, cluster, span)
+            dirty.mark_events(self._db, cluster, _span_of(new))
         if source and not guessed:
             self._widen_span(cluster, source, span)
 

@@ -3,7 +3,7 @@
 An incident is retired when it is merged into another, or when later evidence disproves it. Its id still resolves.
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from datetime import datetime
 from typing import NamedTuple
 
@@ -35,19 +35,15 @@ class StoredIncident(NamedTuple):
     retired: bool = False
 
 
-def with_keys(db: Session, cluster: str, keys: Set[str]) -> list[StoredIncident]:
-    """Those that are not retired."""
-    return db.rows(StoredIncident, _SQL["with_keys"], cluster=cluster, keys=keys)
+class IncidentName(NamedTuple):
+    id: str
+    key: str
+    serial: int
 
 
-def keys_due_for_recheck(db: Session, cluster: str, now: datetime) -> set[str]:
-    return set(db.column(_SQL["keys_due_for_recheck"], cluster=cluster, now=now))
-
-
-def keys_with_changed_recovery(db: Session, cluster: str, since: datetime, *, history_changed: bool) -> set[str]:
-    """The keys of the incidents that what was stored from `since` may have ended, or ended at another time."""
-    keys = db.column(_SQL["keys_with_changed_recovery"], cluster=cluster, since=since, history_changed=history_changed)
-    return set(keys)
+def names_with_keys(db: Session, cluster: str, keys: Set[str]) -> list[IncidentName]:
+    """Of those that are not retired."""
+    return db.rows(IncidentName, _SQL["names_with_keys"], cluster=cluster, keys=keys)
 
 
 def last_serial(db: Session) -> int:
@@ -55,15 +51,18 @@ def last_serial(db: Session) -> int:
 
 
 def ids_in_use(db: Session, among: Set[str]) -> set[str]:
-    return set(db.column(_SQL["ids_in_use"], ids=among))
+    return set(db.column(_SQL["ids_in_use"], ids=among)) if among else set()
 
 
-def put(db: Session, incidents: Sequence[StoredIncident]) -> None:
-    """Each replaces the stored incident with its id, if there is one."""
-    if incidents:
-        db.run(_SQL["delete"], ids=[incident.id for incident in incidents])
-        db.insert("incidents", incidents)
+def put_changed(db: Session, incidents: Sequence[StoredIncident]) -> None:
+    """Each replaces the stored incident with its id, if there is one and it differs."""
+    stored = set(db.rows(StoredIncident, _SQL["with_ids"], ids=[incident.id for incident in incidents]))
+    if changed := [incident for incident in incidents if incident not in stored]:
+        db.run(_SQL["delete"], ids=[incident.id for incident in changed])
+        db.insert("incidents", changed)
 
 
-def retire(db: Session, incident_id: str, merged_into: str | None) -> None:
-    db.run(_SQL["retire"], id=incident_id, merged_into=merged_into)
+def retire(db: Session, successors: Mapping[str, str | None]) -> None:
+    """`successors` has, by each id to retire, the incident into which it was merged."""
+    if successors:
+        db.run(_SQL["retire"], ids=list(successors), successors=list(successors.values()))

@@ -28,10 +28,14 @@ class _RolloutRow(NamedTuple):
     doc: str
 
 
-def replace_since(db: Session, cluster: str, since: datetime, rollouts: Sequence[Rollout]) -> None:
-    """Of the rollouts that started from `since` on, store these in place of those that are there."""
-    db.run(_SQL["delete_since"], cluster=cluster, since=since)
-    db.insert("rollouts", [_row(cluster, rollout) for rollout in rollouts if rollout.started >= since])
+def replace_since(db: Session, cluster: str, since: datetime, rollouts: Sequence[Rollout]) -> list[Rollout]:
+    """Of the rollouts that started from `since` on, store these. Returns each version that came or went."""
+    rows = [_row(cluster, rollout) for rollout in rollouts if rollout.started >= since]
+    differing = {row.doc for row in rows} ^ set(db.column(_SQL["docs_since"], cluster=cluster, since=since))
+    if differing:
+        db.run(_SQL["delete_since"], cluster=cluster, since=since)
+        db.insert("rollouts", rows)
+    return [Rollout.model_validate_json(doc) for doc in differing]
 
 
 def within(

@@ -1,3 +1,6 @@
+-- name: docs_since
+SELECT doc FROM rollouts WHERE cluster = $cluster AND started >= $since;
+
 -- name: delete_since
 DELETE FROM rollouts WHERE cluster = $cluster AND started >= $since;
 

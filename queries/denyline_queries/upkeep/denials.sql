@@ -1,4 +1,5 @@
 -- The denials of one episode agree on family, principal, reason, verb, api_group, resource, namespace and groups.
+-- {table} stands for the denials.
 
 -- name: create_bounds
 -- An episode ends at a change, at a gap of over 30 minutes, and at midnight. The last means that upkeep never has to
@@ -9,12 +10,13 @@ WITH moments AS (
            count(*) AS denials,
            bool_or(imported IS NULL) AS pulled,
            bool_and(coalesce(guessed AND ts = imported, false)) AS time_unknown
-    FROM (@tables.denials.all_denials)
+    FROM (SELECT *, @upkeep.outdated.strand AS strand, date_trunc('day', ts) AS day FROM {table})
+    SEMI JOIN recut USING (strand, day)
     GROUP BY ALL
 ), with_last_change AS (
-    SELECT moments.*, date_trunc('day', ts) AS day, change_times.changed_at
-    FROM moments
-    ASOF LEFT JOIN change_times ON ts >= change_times.changed_at
+    SELECT moment.* EXCLUDE (owner), date_trunc('day', ts) AS day, cuts.changed_at
+    FROM (SELECT *, @upkeep.bearings.owner AS owner FROM moments) moment
+    ASOF LEFT JOIN cuts ON moment.owner = cuts.owner AND ts >= cuts.changed_at
 ), with_gaps AS (
     SELECT *, coalesce(ts - lag(ts) OVER alike > INTERVAL 30 MINUTE, true) AS follows_gap
     FROM with_last_change
@@ -40,63 +42,45 @@ WITH moments AS (
     FROM with_gap_counts
     GROUP BY ALL
 )
-SELECT row_number() OVER () AS number, * EXCLUDE (changed_at, gaps_before)
+-- What tools printed comes last, since the other episodes may answer it.
+SELECT row_number() OVER (ORDER BY family = $tool_family, first_seen) AS number, * EXCLUDE (changed_at, gaps_before)
 FROM grouped;
 
--- name: bounds
-SELECT number, family, reason, first_seen, last_seen, denials, pulled, time_unknown,
-       coalesce(COLUMNS(['principal', 'verb', 'api_group', 'resource', 'namespace', 'groups']), '') AS "\0"
+-- name: extent
+SELECT count(*) AS episodes, min(first_seen) AS first_seen, max(last_seen) AS last_seen,
+       bool_or(coalesce(principal, '') = '') AS has_nameless
 FROM bounds;
 
--- name: sample_lines
--- Among the denials of one moment the line's text decides, so that the order of arrival does not.
-WITH ends AS (
-    SELECT *, unnest([first_seen, last_seen]) AS ts FROM bounds
-), samples AS (
-    SELECT number,
-           arg_min(message, (ts, raw)) AS first_message,
-           arg_min(raw, (ts, raw)) AS first_line,
-           unnest(arg_max(
-               {
-                   message: message, last_line: raw, name: name, username: username, user_agent: user_agent,
-                   role: role, provider: provider, audience: audience
-               },
-               (ts, raw)
-           ))
-    FROM (@tables.denials.all_denials)
-    JOIN ends USING (family, principal, reason, verb, api_group, resource, namespace, groups, ts)
-    GROUP BY number
-)
-SELECT number, coalesce(COLUMNS(* EXCLUDE (number)), '') AS "\0"
-FROM samples;
+-- name: create_end_lines
+-- The denials of each episode's first and last moment.
+CREATE OR REPLACE TEMP TABLE end_lines AS
+SELECT number, ts, message, raw, name, username, user_agent, role, provider, audience
+FROM {table}
+JOIN (SELECT *, unnest(list_distinct([first_seen, last_seen])) AS ts FROM bounds)
+    USING (family, principal, reason, verb, api_group, resource, namespace, groups, ts);
 
--- name: denied_sessions
--- Up to 5,000 of each episode's sessions, and the role id that the newest one had.
+-- name: create_denied_sessions
+CREATE OR REPLACE TEMP TABLE denied_sessions AS
 WITH sightings AS (
     SELECT $authenticator_family AS family, principal, reason,
            '' AS verb, '' AS api_group, '' AS resource, '' AS namespace, '' AS groups, ts, session, role_id
     FROM (@tables.views.paired_sessions)
-    WHERE outcome = 'denied'
+    WHERE outcome = 'denied' AND list_contains($families::VARCHAR[], $authenticator_family)
     UNION ALL
     SELECT family, principal, reason, verb, api_group, resource, namespace, groups, ts, session, '' AS role_id
-    FROM (@tables.denials.all_denials)
+    FROM {table}
     WHERE session <> ''
-), distinct_sessions AS (
-    SELECT number, session, max((ts, role_id)) AS newest
-    FROM (SELECT *, date_trunc('day', ts) AS day FROM sightings)
-    JOIN bounds USING (family, principal, reason, verb, api_group, resource, namespace, groups, day)
-    WHERE ts BETWEEN first_seen AND last_seen
-    GROUP BY ALL
 )
-SELECT number,
-       coalesce(min(session, 5000) FILTER (session <> ''), []) AS sessions,
-       coalesce(max(newest)[2], '') AS role_id
-FROM distinct_sessions
-GROUP BY number;
+SELECT number, session, max((ts, role_id)) AS newest
+FROM (SELECT *, date_trunc('day', ts) AS day FROM sightings)
+JOIN bounds USING (family, principal, reason, verb, api_group, resource, namespace, groups, day)
+WHERE ts BETWEEN first_seen AND last_seen
+GROUP BY ALL;
 
--- name: last_successes
+-- name: create_last_successes
 -- The last time before each episode that its request worked, and under which identity. The events have that for these
 -- days, and the rollup for the days before.
+CREATE OR REPLACE TEMP TABLE last_successes AS
 WITH worked AS (
     SELECT *, false AS is_uncertain
     FROM (@tables.views.successful_events)
@@ -120,16 +104,13 @@ WITH worked AS (
           AND success.resource = episode.resource
           AND success.namespace = episode.namespace
           AND success.ts <= episode.first_seen
-), chosen AS (
-    -- One moment can have several successes. Taking the least makes the choice the same every time.
-    SELECT number, unnest(min({ts: ts, role_id: role_id, groups: groups, allowed_by: allowed_by, username: username}))
-    FROM worked
-    JOIN last_times USING (principal, verb, api_group, resource, namespace, ts)
-    WHERE NOT is_uncertain
-    GROUP BY number
 )
-SELECT number, ts, coalesce(COLUMNS(* EXCLUDE (number, ts)), '') AS "\0"
-FROM chosen;
+-- One moment can have several successes. Taking the least makes the choice the same every time.
+SELECT number, unnest(min({ts: ts, role_id: role_id, groups: groups, allowed_by: allowed_by, username: username}))
+FROM worked
+JOIN last_times USING (principal, verb, api_group, resource, namespace, ts)
+WHERE NOT is_uncertain
+GROUP BY number;
 
 -- name: caller_hints
 -- For denials that name nobody: the five addresses and programs that most often got a 401 in the same seconds.
@@ -139,7 +120,7 @@ WITH named_denials AS (
     WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND kind = 'denied' AND principal <> ''
 ), nameless_denials AS (
     SELECT *, date_trunc('day', ts) AS day
-    FROM (@tables.denials.all_denials)
+    FROM {table}
     WHERE principal = '' AND family IN ($authenticator_family, $unauthorized_family)
 ), seconds AS (
     -- A second in which a named principal was denied too would point at the wrong caller.
@@ -157,3 +138,45 @@ WITH named_denials AS (
 SELECT number, arg_min(hint, (-times, hint), 5) AS hints
 FROM callers
 GROUP BY number;
+
+-- name: page
+-- The fields of the episodes from $first to $last.
+WITH samples AS (
+    -- Among the denials of one moment the line's text decides, so that the order of arrival does not.
+    SELECT number,
+           arg_min(message, (ts, raw)) AS first_message,
+           arg_min(raw, (ts, raw)) AS first_line,
+           unnest(arg_max(
+               {
+                   message: message, last_line: raw, name: name, username: username, user_agent: user_agent,
+                   role: role, provider: provider, audience: audience
+               },
+               (ts, raw)
+           ))
+    FROM end_lines
+    WHERE number BETWEEN $first AND $last
+    GROUP BY number
+), callers AS (
+    SELECT number,
+           list_sort(list(session) FILTER (session <> ''))[:$most_sessions] AS sessions,
+           max(newest)[2] AS role_id
+    FROM denied_sessions
+    WHERE number BETWEEN $first AND $last
+    GROUP BY number
+), successes AS (
+    SELECT number, ts AS success_at, role_id AS success_role_id, username AS success_username,
+           groups AS success_groups, allowed_by
+    FROM last_successes
+)
+SELECT number, first_seen, last_seen, denials, pulled, time_unknown, success_at,
+       coalesce(sessions, []) AS sessions,
+       coalesce(
+           COLUMNS(* EXCLUDE (number, day, first_seen, last_seen, denials, pulled, time_unknown, success_at, sessions)),
+           ''
+       ) AS "\0"
+FROM bounds
+LEFT JOIN samples USING (number)
+LEFT JOIN callers USING (number)
+LEFT JOIN successes USING (number)
+WHERE number BETWEEN $first AND $last
+ORDER BY number;

@@ -1,65 +1,104 @@
-"""Assembling diagnosed episodes into incidents, and storing both."""
+"""Grouping the stored episodes of some keys into incidents, and storing those."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from datetime import datetime
 from itertools import count
+from typing import Any, NamedTuple
 
-from denyline_core.common.times import Span
 from denyline_core.diagnosis.context import Context
+from denyline_core.diagnosis.incident_key import IncidentKey
 from denyline_core.incidents import grouping
-from denyline_core.incidents.grouping import DiagnosedEpisode
+from denyline_core.incidents.grouping import Run
+from denyline_core.incidents.sample import Sample
 from denyline_core.incidents.status import QUIET_AFTER
 from denyline_core.models.report import Incident
 from denyline_queries.assembly.incidents import assemble
+from denyline_queries.assembly.samples import SAMPLE_EPISODES, samples_of
 from denyline_queries.db.session import Session
-from denyline_queries.tables import episodes, incidents
-from denyline_queries.tables.incidents import StoredIncident
-from denyline_queries.upkeep.incident_ids import EpisodeGroup, assign_ids, former_ids
+from denyline_queries.db.statements import SqlFile
+from denyline_queries.db.values import as_frame
+from denyline_queries.tables import incidents
+from denyline_queries.tables.denials import LABELS
+from denyline_queries.tables.incidents import IncidentName, StoredIncident
+from denyline_queries.upkeep.denials import PAGE_EPISODES
+from denyline_queries.upkeep.incident_ids import assign_ids
+
+_SQL = SqlFile(__name__)
 
 
-def update_incidents(
-    db: Session, context: Context, keys: Set[str], rebuilt: Sequence[DiagnosedEpisode], now: datetime
-) -> None:
-    """Assemble the incidents of these keys again, from their stored episodes and the rebuilt ones."""
+class _Membership(NamedTuple):
+    """The episodes of this key that begin in this time are of this incident."""
+
+    id: str
+    key: str
+    since: datetime
+    until: datetime
+
+
+def update_incidents(db: Session, context: Context, keys: Set[str], now: datetime) -> None:
+    """Assemble the incidents of these keys again. Every episode that has no incident yet must have one of them."""
     if not keys:
         return
     cluster = context.history.site.alias
-    stored = {incident.id: incident for incident in incidents.with_keys(db, cluster, keys)}
-    groups = grouping.group([*episodes.with_keys(db, cluster, keys), *rebuilt])
-    groups_by_id = assign_ids(db, cluster, groups, stored)
+    stored = {name.id: name for name in incidents.names_with_keys(db, cluster, keys)}
+    days = db.rows(_run, _SQL["days"], cluster=cluster, keys=keys, **LABELS)
+    runs = assign_ids(db, cluster, grouping.group(days), stored)
 
-    assembled = [one.incident for one in assemble(db, context, groups_by_id, now)]
-    _store_changed_incidents(db, assembled, groups_by_id, stored, now)
-    for old_id in stored.keys() - groups_by_id.keys():
-        incidents.retire(db, old_id, merged_into=_successor_of(old_id, groups_by_id))
-    _store_episodes(db, cluster, groups_by_id, rebuilt)
+    _give_episodes_their_incidents(db, cluster, runs)
+    serials = _serials(db, runs, stored)
+    for page in _in_pages(runs):
+        samples = samples_of(db, cluster, page)
+        assembled = assemble(db, context, samples, {incident_id: runs[incident_id].key for incident_id in page}, now)
+        rows = [_to_stored(one.incident, runs, samples, serials, now) for one in assembled]
+        incidents.put_changed(db, rows)
+
+    successors = _successors(runs)
+    # There is no successor where later evidence disproved an incident.
+    incidents.retire(db, {old_id: successors.get(old_id) for old_id in stored.keys() - runs.keys()})
 
 
-def _store_changed_incidents(
-    db: Session,
-    assembled: Sequence[Incident],
-    groups: Mapping[str, EpisodeGroup],
-    stored: Mapping[str, StoredIncident],
+def _run(key: str, cause: str, trigger_id: str, former_ids: Sequence[str], **as_they_are: Any) -> Run:
+    return Run(IncidentKey(key, cause, trigger_id), former_ids=frozenset(former_ids), **as_they_are)
+
+
+def _give_episodes_their_incidents(db: Session, cluster: str, runs: Mapping[str, Run]) -> None:
+    rows = [_Membership(incident_id, run.key.text, run.first_seen, run.last_began) for incident_id, run in runs.items()]
+    if rows:
+        db.run(_SQL["give_episodes_their_incidents"], cluster=cluster, memberships=as_frame(rows))
+
+
+def _serials(db: Session, runs: Mapping[str, Run], stored: Mapping[str, IncidentName]) -> dict[str, int]:
+    unused = count(incidents.last_serial(db) + 1)
+    return {incident_id: stored[incident_id].serial if incident_id in stored else next(unused) for incident_id in runs}
+
+
+def _in_pages(runs: Mapping[str, Run]) -> Iterator[list[str]]:
+    """The ids, so many at a time that their samples make one page of episodes."""
+    page: list[str] = []
+    episodes = 0
+    for incident_id, run in runs.items():
+        page.append(incident_id)
+        episodes += min(run.episodes, SAMPLE_EPISODES)
+        if episodes >= PAGE_EPISODES:
+            yield page
+            page, episodes = [], 0
+    if page:
+        yield page
+
+
+def _to_stored(
+    incident: Incident,
+    runs: Mapping[str, Run],
+    samples: Mapping[str, Sample],
+    serials: Mapping[str, int],
     now: datetime,
-) -> None:
-    new_serials = count(incidents.last_serial(db) + 1)
-    changed = []
-    for incident in assembled:
-        old = stored.get(incident.id)
-        serial = old.serial if old else next(new_serials)
-        new = _to_stored(incident, groups[incident.id], serial, now)
-        if new != old:
-            changed.append(new)
-    incidents.put(db, changed)
-
-
-def _to_stored(incident: Incident, group: EpisodeGroup, serial: int, now: datetime) -> StoredIncident:
-    latest = max(group, key=lambda diagnosed: (diagnosed.episode.last_seen, diagnosed.episode.pulled))
+) -> StoredIncident:
+    latest = max(samples[incident.id].episodes, key=lambda episode: (episode.last_seen, episode.pulled))
     return StoredIncident(
         id=incident.id,
         cluster=incident.cluster,
-        key=group[0].key.text,
-        serial=serial,
+        key=runs[incident.id].key.text,
+        serial=serials[incident.id],
         cause=incident.cause,
         severity=incident.severity,
         status=incident.status,
@@ -67,7 +106,7 @@ def _to_stored(incident: Incident, group: EpisodeGroup, serial: int, now: dateti
         last_seen=incident.last_seen,
         resolved_at=incident.resolved_at,
         recheck_at=_goes_quiet_at(incident, now),
-        pulled=latest.episode.pulled,
+        pulled=latest.pulled,
         doc=incident.model_dump_json(),
     )
 
@@ -79,29 +118,6 @@ def _goes_quiet_at(incident: Incident, now: datetime) -> datetime | None:
     return None
 
 
-def _successor_of(old_id: str, groups: Mapping[str, EpisodeGroup]) -> str | None:
-    """The incident that now holds the old one's denials. There is none where later evidence disproved it."""
-    for incident_id, group in groups.items():
-        if old_id in former_ids(group):
-            return incident_id
-    return None
-
-
-def _store_episodes(
-    db: Session, cluster: str, groups: Mapping[str, EpisodeGroup], rebuilt: Sequence[DiagnosedEpisode]
-) -> None:
-    """Add the rebuilt episodes, and move the stored ones whose incident has another id now."""
-    # By identity, which is far quicker than comparing whole episodes.
-    rebuilt_objects = {id(diagnosed) for diagnosed in rebuilt}
-    new_episodes = []
-    for incident_id, group in groups.items():
-        must_move = False
-        for diagnosed in group:
-            if id(diagnosed) in rebuilt_objects:
-                new_episodes.append((incident_id, diagnosed))
-            elif diagnosed.incidents != {incident_id}:
-                must_move = True
-        if must_move:
-            starts = Span(group[0].episode.first_seen, group[-1].episode.first_seen)
-            episodes.move_to_incident(db, cluster, group[0].key, starts, incident_id)
-    episodes.add(db, cluster, new_episodes)
+def _successors(runs: Mapping[str, Run]) -> dict[str, str]:
+    """For each former id, the oldest incident that now holds any of its denials."""
+    return {former: incident_id for incident_id, run in reversed(list(runs.items())) for former in run.former_ids}

@@ -22,6 +22,8 @@ class RebuiltRollouts(NamedTuple):
     since: datetime
     # Every rollout that the history shows, older ones too.
     found: list[Rollout]
+    # The versions that came or went.
+    changed: list[Rollout]
 
     @property
     def recent(self) -> list[Rollout]:
@@ -44,8 +46,7 @@ def rebuild_rollouts(db: Session, history: History, since: datetime, data: Span)
     ]
     audited = sources.coverage(db, [cluster])[cluster, sources.AUDIT]
     found = with_drains(found, _evictions_since(db, cluster, since - DAY), audited, now=data.end)
-    rollouts.replace_since(db, cluster, since, found)
-    return RebuiltRollouts(since, found)
+    return RebuiltRollouts(since, found, rollouts.replace_since(db, cluster, since, found))
 
 
 def _instances_calling_since(db: Session, cluster: str, since: datetime) -> list[Instance]:

@@ -25,8 +25,14 @@ SET username = coalesce(doc ->> 'username', ''),
     sessions = as_lines(doc, '$.sessions[*]'),
     pulled = json_exists(doc, '$.pulled');
 
--- A digest of the part of the history that bore on a principal's 403s when they were last diagnosed. The row with no
--- principal is for all other episodes. Without a row, the next change to the history counts as bearing on them.
+-- A digest of the part of the history that bore on a principal's 403s when they were last diagnosed. The owner
+-- '*' stands for all other episodes. Without a row, the next change to the history counts as bearing on them.
 
-CREATE TABLE main.bearings (cluster VARCHAR, principal VARCHAR, digest VARCHAR);
+CREATE TABLE main.bearings (cluster VARCHAR, owner VARCHAR, digest VARCHAR);
 CREATE TABLE pulled_only.bearings AS FROM main.bearings;
+
+-- The mark for upkeep that format 2 sets stands for every 403 from then on.
+
+UPDATE clusters
+SET dirty_until = greatest(dirty_until, (SELECT max(ts) FROM audit_requests WHERE cluster = clusters.name AND code = 403))
+WHERE dirty_since IS NOT NULL;
