@@ -43,8 +43,7 @@ DIGEST_CHECK_SECONDS = 15
 DISCOVERY_SECONDS = 600
 CLUSTER_READ_SECONDS = 600
 RETENTION_SECONDS = 3600
-# No round poll interval is a multiple of this, so it does not meet a poll each time.
-RELEASE_MEMORY_SECONDS = 23
+RELEASE_MEMORY_SECONDS = 30
 # A job that keeps failing is logged no more often than this.
 REPEAT_ERROR_SECONDS = 60
 
@@ -86,7 +85,7 @@ class Scheduler:
         if self.settings.heartbeat_url:
             self._every(DELIVERY_SECONDS, self._heartbeat.send_if_due)
         self._every(RECOVERY_SECONDS, partial(self.runtime.store.try_to_recover, calm_seconds=2 * poll_seconds))
-        self._every(RELEASE_MEMORY_SECONDS, self.runtime.store.release_memory)
+        self._every(RELEASE_MEMORY_SECONDS, partial(self.runtime.store.release_memory, wait_seconds=2))
         self._every(SELF_CHECK_SECONDS, self._check_self)
         self._every(min(poll_seconds, DIGEST_CHECK_SECONDS), self._send_digest_if_due)
         self._every(RETENTION_SECONDS, self._archive_and_apply_retention, delay=120)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Lock, RLock
+from threading import Condition, RLock
 from typing import Any, NamedTuple, Self
 
 import duckdb
@@ -54,7 +54,7 @@ class Store:
         self._cache = ClusterCache()
         self._write_lock = RLock()
         self._open_sessions = 0
-        self._sessions_lock = Lock()
+        self._session_closed = Condition()
         # DuckDB's own lock is lost if this process ever opens the file a second time.
         self._folder_lock = filelock.FileLock(folder / "lock", thread_local=False)
         self._connection = self._connect(wait_seconds)
@@ -108,13 +108,13 @@ class Store:
         with self._write_lock, self.session() as db:
             db.cursor.execute("CHECKPOINT")
 
-    def release_memory(self) -> None:
+    def release_memory(self, wait_seconds: float = 0) -> None:
         """Drop the blocks that queries have read. DuckDB keeps them until it needs the room, or its limit is lowered.
 
-        No query may meet the lower limit. So this does nothing while a session is open, and new ones wait for it.
+        No query may meet the lower limit. So this waits for a moment with no session, and gives up if none comes.
         """
-        with self._sessions_lock:
-            if self._open_sessions:
+        with self._session_closed:
+            if not self._session_closed.wait_for(lambda: self._open_sessions == 0, wait_seconds):
                 return
             with self._explaining_failures(), self._connection.cursor() as cursor:
                 ((blocks, rest),) = cursor.execute(_SQL["memory_in_use"].text).fetchall()
@@ -176,13 +176,14 @@ class Store:
 
     @contextmanager
     def _counted_as_open(self) -> Iterator[None]:
-        with self._sessions_lock:
+        with self._session_closed:
             self._open_sessions += 1
         try:
             yield
         finally:
-            with self._sessions_lock:
+            with self._session_closed:
                 self._open_sessions -= 1
+                self._session_closed.notify()
 
     @contextmanager
     def _as_only_writer(self) -> Iterator[None]:

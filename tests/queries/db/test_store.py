@@ -1,3 +1,5 @@
+from threading import Thread
+
 import duckdb
 import pytest
 
@@ -28,7 +30,10 @@ def test_memory_is_released_only_between_sessions_and_the_limit_comes_back(tmp_p
         with store.read():
             store.release_memory()
         assert ask(blocks) == held
-        store.release_memory()
+        with store.read():
+            waiting = Thread(target=store.release_memory, args=(60,))
+            waiting.start()
+        waiting.join()
         assert ask(blocks) < held * 0.6
         assert ask("SELECT current_setting('memory_limit')") == limit
         assert ask("SELECT sum(number) FROM noise") == total
