@@ -14,6 +14,12 @@ from tests.harness import Denyline, Receiver, eventually
 POLL_SECONDS, ROUNDS = 30, 4
 
 
+def _last_polls(program: Denyline) -> dict[str, datetime]:
+    """Of each cluster that has been read."""
+    times = {cluster["name"]: cluster["sources"][0]["last_success"] for cluster in program.get("/status")["clusters"]}
+    return {name: datetime.fromisoformat(at) for name, at in times.items() if at}
+
+
 def run(folder: Path) -> None:
     aws, program, receiver = FakeAws(), Denyline(folder), Receiver()
     os.environ["AWS_ENDPOINT_URL"] = aws.url
@@ -37,18 +43,16 @@ def run(folder: Path) -> None:
     write_logs()
     program.serve()
     try:
-        oldest = 0.0
+        started, oldest = utc_now(), 0.0
         for second in range(0, ROUNDS * POLL_SECONDS, 5):
             time.sleep(5)
             if second % POLL_SECONDS == 0:
                 write_logs()
-            read = {
-                cluster["name"]: cluster["sources"][0]["last_success"] for cluster in program.get("/status")["clusters"]
-            }
+            read = _last_polls(program)
             if second >= 1.5 * POLL_SECONDS:
-                oldest = max(
-                    oldest, *((utc_now() - datetime.fromisoformat(read[name])).total_seconds() for name in working)
-                )
+                # A cluster that was never read has waited since the start.
+                longest_ago = min(read.get(name, started) for name in working)
+                oldest = max(oldest, (utc_now() - longest_ago).total_seconds())
         report(
             "longest time since a poll, among 40 working clusters",
             f"{oldest:.0f} s, with a poll every {POLL_SECONDS} s",

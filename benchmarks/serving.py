@@ -22,7 +22,7 @@ from tests.fake_aws import FakeAws
 from tests.harness import Denyline, eventually
 
 EVENTS = 50_000_000
-SETTLING_SECONDS = 60
+SETTLING_POLLS, IDLE_POLLS = 30, 15
 
 
 def _fill(folder: Path) -> None:
@@ -76,11 +76,11 @@ def _idle(program: Denyline, aws: FakeAws) -> None:
         if call == "FilterLogEvents" and request.get("logStreamNamePrefix") == streams.AUTHENTICATOR:
             polls += 1
 
-    time.sleep(SETTLING_SECONDS)
     aws.on_call = count_polls
+    eventually(lambda: polls > SETTLING_POLLS, seconds=600)
     before = cpu_seconds(pid)
-    time.sleep(20)
-    each = (cpu_seconds(pid) - before) / polls
+    eventually(lambda: polls > SETTLING_POLLS + IDLE_POLLS, seconds=600)
+    each = (cpu_seconds(pid) - before) / IDLE_POLLS
     report("CPU for a poll with nothing new, with its share of all jobs", f"{each * 1000:.0f} ms")
     libraries = memory_mb(pid, "RssFile")
     report("memory of an idle server", f"{memory_mb(pid):.0f} MB, of which {libraries:.0f} MB is libraries' code")
