@@ -32,8 +32,7 @@ def read(file: OpenedFile) -> Iterator[Chunk]:
         lines = _lines_of(block, file)
         pending.append(lines)
         # Packed records are all unpacked at once, so a block that has them is a batch by itself.
-        has_packed_records = lines.str.contains(_PACKED_RECORD, literal=True).any()
-        characters += BATCH_CHARACTERS if has_packed_records else len(block)
+        characters += BATCH_CHARACTERS if _PACKED_RECORD in block else len(block)
         rows += len(lines)
     if pending:
         yield Chunk(frame_of_texts(pl.concat(pending), file.stream))
@@ -54,7 +53,7 @@ def _split_off_last_record(lines: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def _lines_of(block: str, file: OpenedFile) -> pl.Series:
     # A byte-order mark in the middle is left by joining files.
-    lines = _split_into_lines(block.replace("\ufeff", ""))
+    lines = pl.Series([block.replace("\ufeff", "").removesuffix("\n")]).str.split("\n").explode()
     if "\x1b" in block:
         lines = lines.str.replace_all(COLOUR_CODE, "")
     if "\t" in block:
@@ -62,11 +61,6 @@ def _lines_of(block: str, file: OpenedFile) -> pl.Series:
             file.notice("is incomplete: it ends with a token for a next page.")
         lines = _split_tabbed_events(lines)
     return lines
-
-
-def _split_into_lines(text: str) -> pl.Series:
-    """An empty line goes first, since polars would take text that starts with `x^` for compressed data."""
-    return pl.read_lines(f"\n{text}".encode()).to_series()[1:]
 
 
 def _split_tabbed_events(lines: pl.Series) -> pl.Series:

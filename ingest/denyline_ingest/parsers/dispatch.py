@@ -97,6 +97,8 @@ def _lines_inside(documents: Sequence[Document]) -> pl.DataFrame:
 def _parse_leftovers(paste: free_text.Paste, now: datetime, *, is_mostly_log: bool) -> ParsedRows:
     """Among log lines, what does not parse is kept and counted. Prose and the lines of pods are not."""
     parsed = _parse_authenticator(paste.authenticator)
+    if paste.rest.is_empty():
+        return parsed
     lines = paste.rest.filter(pl.col("line") != "")
     in_known_stream = streams.IS_AUTHENTICATOR | streams.IS_AUDIT
     maybe_of_pods = lines.filter(~in_known_stream)

@@ -1,7 +1,7 @@
 from denyline_ingest.files import plain
 from tests.harness import explain, only_incident
 from tests.ingest.exports import FORMS, essence
-from tests.ingest.samples import LINE, SPREAD
+from tests.ingest.samples import SPREAD
 
 
 def test_a_record_that_spans_two_blocks_is_kept_whole(log, events, monkeypatch):
@@ -15,7 +15,3 @@ def test_an_error_at_the_edge_of_a_batch_counts_once(monkeypatch):
     monkeypatch.setattr("denyline_ingest.files.decoding.BLOCK_CHARACTERS", 64)
     monkeypatch.setattr("denyline_ingest.files.decoding.READ_BYTES", 64)
     assert only_incident(f"{SPREAD['a klog block']}\n" * 20).denials == 20
-
-
-def test_text_that_starts_as_compressed_data_does_is_still_text():
-    assert only_incident(f"x^2 is a square\n{LINE}\n").denials == 1

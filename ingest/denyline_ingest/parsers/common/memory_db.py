@@ -1,17 +1,24 @@
 """An in-memory DuckDB for the two things that it does faster than polars: JSON and MD5."""
 
 from functools import cache
+from typing import Any
 
 import duckdb
 import polars as pl
 
 # DuckDB holds the parsed JSON of a whole Arrow chunk. That of a larger one faults in new pages each time.
 _CHUNK_ROWS = 256
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    # Our queries use all that they read. Looking for fields that they do not is a third of the time to plan one.
+    "disabled_optimizers": "unused_columns",
+}
 
 
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
+    return duckdb.connect(config=_CONFIG)
 
 
 def select(query: str, lines: pl.DataFrame, **values: object) -> pl.DataFrame:
