@@ -10,6 +10,7 @@ import pytest
 from denyline_core.common.times import DAY, INSTANT
 from denyline_queries.db.store import FILE_NAME, Store
 from denyline_queries.tables import clusters, rbac
+from denyline_queries.tables.documents import digest_of
 from denyline_queries.upkeep.refresh import refresh
 from tests.cast import at
 from tests.harness import report_of
@@ -52,7 +53,8 @@ class ReleasedStore:
     def change(self, moment, change_id, action, target, document=None):
         doc = {"at": moment.isoformat(), "kind": "rbac", "action": action, "target": target, "id": change_id}
         doc |= {"call": action, "document": document}
-        self.insert("changes", ts=naive(moment), id=change_id, kind="rbac", target=target, doc=json.dumps(doc))
+        stored = {"doc": json.dumps(doc), "digest": digest_of(json.dumps(doc))}
+        self.insert("changes", ts=naive(moment), id=change_id, kind="rbac", target=target, **stored)
 
     def incident(self, who, key, first, last, api_group=""):
         """Its id is the principal's name."""

@@ -5,13 +5,18 @@ other two. A value of the wrong type only empties that value. See `ParseMap` in
 https://github.com/kubernetes-sigs/aws-iam-authenticator/blob/03217445fb01e5764a3e2a1a4b8ca74f05099f18/pkg/mapper/configmap/configmap.go
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
+from operator import attrgetter
+from typing import NamedTuple
 
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from denyline_core.cluster import go_yaml
+from denyline_core.cluster import go_yaml, plain_rows
+from denyline_core.cluster.sections import Sections, length_of, text_of
+from denyline_core.common import arn
 from denyline_core.common.words import clip
 
 SECTIONS = ("mapRoles", "mapUsers", "mapAccounts")
@@ -20,6 +25,12 @@ ARN_KEY = {"mapRoles": "rolearn", "mapUsers": "userarn"}
 # What templates leave of a section that has no rows. The authenticator reads it as empty, with no error.
 _BLANK_SECTIONS = ("", "``", '""', "''")
 _MAX_QUOTED_LINE = 120
+_REMEMBERED_ROWS = 1 << 15
+_MAX_REMEMBERED_TEXT = 2000
+_ONLY_COMMENTS = re.compile(r"(\n *(#[ -~]*)?)*")
+# With none of these, a row reads the same alone as among others: anything but printable ASCII, the signs of anchors,
+# tags, explicit keys and block scalars, and a line that is not indented.
+_MAY_REACH_BEYOND_ITS_ROW = re.compile(r"[^\n -~]|[&!?|>]|\n[^ #\n]")
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,15 @@ class Row:
     arn: str
     username: str
     groups: tuple[str, ...]
-    line: int = field(default=0, compare=False)
+    # False for one that an edit has yet to write.
+    is_in_text: bool = field(default=False, compare=False)
+
+    @cached_property
+    def family(self) -> str:
+        """The `arn.family` of those whom it may map or be meant for. A profile's ARN does not name its role."""
+        if arn.parse(self.arn.lower()).kind in ("instance-profile", "fargateprofile"):
+            return arn.ANY_FAMILY
+        return arn.family(self.arn)
 
     @property
     def in_right_section(self) -> bool:
@@ -78,36 +97,118 @@ class AwsAuth:
         """The faults that cost a whole section."""
         return tuple(fault for fault in self.faults if fault.empties_section)
 
+    def as_far_as_it_concerns(self, principal: str) -> "AwsAuth":
+        """Without the rows that can neither map the principal nor be a near miss."""
+        families = (arn.family(principal), arn.ANY_FAMILY)
+        return replace(self, rows=tuple(row for row in self.rows if row.family in families))
+
+
+class Section(NamedTuple):
+    rows: tuple[Row, ...] = ()
+    accounts: tuple[str, ...] = ()
+    faults: tuple[Fault, ...] = ()
+
+
+class _LoneRow(NamedTuple):
+    row: Row
+    # Their lines count from the start of the row.
+    faults: tuple[Fault, ...]
+
 
 def parse(data: Mapping[str, str]) -> AwsAuth | None:
     """Read a ConfigMap's `data`. None means that it is past our limits, so its content is unknown."""
-    sections = tuple((section, data[section]) for section in SECTIONS if section in data)
-    return _parse(sections)
+    given = Sections.of(data).pieces
+    pieces = {name: given[name] for name in SECTIONS if name in given}
+    whole = Section()
+    for name, own in pieces.items():
+        section = read_row_by_row(name, own) or read_at_once(name, text_of(own))
+        if section is None:
+            return None
+        whole = Section(whole.rows + section.rows, whole.accounts + section.accounts, whole.faults + section.faults)
+    return AwsAuth(Sections(pieces), *whole)
+
+
+def lines_of_rows(section: str, text: str) -> list[int]:
+    """The line on which each of a section's rows begins, counted from 1."""
+    try:
+        return [go_yaml.line_of(item) for item in _items(text) if isinstance(item, MappingNode)]
+    except (go_yaml.YamlError, go_yaml.YamlLimitError):
+        return []
 
 
 @lru_cache(maxsize=512)
-def _parse(sections: tuple[tuple[str, str], ...]) -> AwsAuth | None:
+def read_at_once(section: str, text: str) -> Section | None:
+    """None if the text is past our limits."""
+    try:
+        return _read(section, text)
+    except go_yaml.YamlLimitError:
+        return None
+
+
+def read_row_by_row(section: str, pieces: tuple[str, ...]) -> Section | None:
+    """What `read_at_once` gives, without parsing a row that another version had. None unless that is sure."""
+    if section not in ARN_KEY or length_of(pieces) > go_yaml.MAX_BYTES or not _ONLY_COMMENTS.fullmatch(pieces[0]):
+        return None
+    if max(map(len, pieces)) > _MAX_REMEMBERED_TEXT:
+        return None
+    lone_rows = list(map(_READ_LONE_ROW[section], pieces[1:]))
+    if not all(lone_rows):
+        return None
+    rows = tuple(map(attrgetter("row"), lone_rows))
+    if not any(map(attrgetter("faults"), lone_rows)):
+        return Section(rows)
+    return Section(rows, faults=tuple(_faults_in_place(pieces, list(filter(None, lone_rows)))))
+
+
+def _read_lone_row(section: str, piece: str) -> _LoneRow | None:
+    plain = plain_rows.read(piece)
+    if plain and (key := ARN_KEY[section]) in plain.texts:
+        row = Row(section, key, plain.texts[key], plain.texts.get("username", ""), plain.groups, is_in_text=True)
+        return _LoneRow(_shared(row), ())
+    if _MAY_REACH_BEYOND_ITS_ROW.search(piece):
+        return None
+    try:
+        alone = _read(section, f"- {piece}")
+    except go_yaml.YamlLimitError:
+        return None
+    return _LoneRow(alone.rows[0], alone.faults) if len(alone.rows) == 1 else None
+
+
+_READ_LONE_ROW = {section: lru_cache(_REMEMBERED_ROWS)(partial(_read_lone_row, section)) for section in ARN_KEY}
+
+
+def _faults_in_place(pieces: Sequence[str], lone_rows: Sequence[_LoneRow]) -> Iterator[Fault]:
+    lines_before = pieces[0].count("\n")
+    for piece, lone in zip(pieces[1:], lone_rows, strict=True):
+        for fault in lone.faults:
+            yield replace(fault, line=lines_before + fault.line)
+        lines_before += piece.count("\n") + 1
+
+
+def _read(section: str, text: str) -> Section:
+    try:
+        items = _items(text)
+    except go_yaml.YamlError as error:
+        return Section(faults=(_syntax_fault(section, text, error),))
     rows: list[Row] = []
     accounts: list[str] = []
     faults: list[Fault] = []
-    for section, text in sections:
-        try:
-            items = _items(text)
-        except go_yaml.YamlLimitError:
-            return None
-        except go_yaml.YamlError as error:
-            faults.append(_syntax_fault(section, text, error))
-            continue
-        for item in items:
-            if section == "mapAccounts" and isinstance(item, ScalarNode):
-                accounts.append(item.value)
-            elif section in ARN_KEY and isinstance(item, MappingNode):
-                fields = go_yaml.fields_of(item)
-                rows.append(_row(section, fields, go_yaml.line_of(item)))
-                faults.extend(_type_faults(section, fields))
-            elif not go_yaml.is_null(item):
-                faults.append(Fault(section, go_yaml.line_of(item), "this item is ignored", empties_section=False))
-    return AwsAuth(dict(sections), tuple(rows), tuple(accounts), tuple(faults))
+    for item in items:
+        if section == "mapAccounts" and isinstance(item, ScalarNode):
+            accounts.append(item.value)
+        elif section in ARN_KEY and isinstance(item, MappingNode):
+            fields = go_yaml.fields_of(item)
+            rows.append(_shared(_row(section, fields)))
+            faults.extend(_type_faults(section, fields))
+        elif not go_yaml.is_null(item):
+            faults.append(Fault(section, go_yaml.line_of(item), "this item is ignored", empties_section=False))
+    return Section(tuple(rows), tuple(accounts), tuple(faults))
+
+
+@lru_cache(maxsize=_REMEMBERED_ROWS)
+def _shared(row: Row) -> Row:
+    """The first equal row that was read, so that all versions hold one copy."""
+    return row
 
 
 def _items(text: str) -> list[Node]:
@@ -143,7 +244,7 @@ def _has_unquoted_template(line: str) -> bool:
     return value.startswith("{{") or line.startswith("- {{")
 
 
-def _row(section: str, fields: Mapping[str, Node], line: int) -> Row:
+def _row(section: str, fields: Mapping[str, Node]) -> Row:
     key = _arn_key(section, fields)
     return Row(
         section=section,
@@ -151,7 +252,7 @@ def _row(section: str, fields: Mapping[str, Node], line: int) -> Row:
         arn=go_yaml.text_of(fields.get(key)) or "",
         username=go_yaml.text_of(fields.get("username")) or "",
         groups=_groups(fields.get("groups")),
-        line=line,
+        is_in_text=True,
     )
 
 

@@ -3,6 +3,7 @@
 Changes come from the audit log or CloudTrail. They are stored as JSON, so only add fields, with defaults.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -51,7 +52,7 @@ class Change:
     # Between two polls, a change is only known to lie between `at` and `until`.
     until: datetime | None = None
     # The sections of aws-auth after the write. None where the log does not hold them.
-    data: dict[str, str] | None = None
+    data: Mapping[str, str] | None = None
     document: dict[str, Any] | None = None
     entry: AccessEntry | None = None
     policy: AccessPolicy | None = None

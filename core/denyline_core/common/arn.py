@@ -11,6 +11,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+# Stands for every `family`.
+ANY_FAMILY = "*"
+
 # `mi-` is a machine outside EC2 that Systems Manager manages, such as a hybrid node.
 _INSTANCE_ID = re.compile(r"m?i-(\w{8}|\w{17})")
 _REDACTED_INSTANCE_ID = re.compile(
@@ -81,6 +84,12 @@ def identity(text: str) -> str:
     if not arn.resource:
         return text
     return f"{arn.partition}:{arn.account}:{arn.kind}/{arn.name}"
+
+
+def family(text: str) -> str:
+    """An identity, less the suffix that IAM Identity Center changes. A near miss is always of the same family."""
+    own = identity(text).lower()
+    return own.rpartition("_")[0] if "/awsreservedsso_" in own else own
 
 
 def short(principal: str) -> str:

@@ -28,7 +28,7 @@ def rewrite(section: str, text: str, wanted: Sequence[Row]) -> Rewrite | None:
     present = _rows_in(section, text)
     if present == list(wanted):
         return None
-    edited = _edited(text, present, wanted)
+    edited = _edited(text, present, aws_auth.lines_of_rows(section, text), wanted)
     if present and _rows_in(section, edited.text) == list(wanted):
         return edited
     # JSON and YAML anchors cannot be edited line by line.
@@ -40,16 +40,16 @@ def yaml_of(row: Row) -> str:
     return yaml_text([filled(**fields)]) + "\n"
 
 
-def _edited(text: str, present: Sequence[Row], wanted: Sequence[Row]) -> Rewrite:
+def _edited(text: str, present: Sequence[Row], starts: Sequence[int], wanted: Sequence[Row]) -> Rewrite:
     lines = text.rstrip("\n").split("\n")
-    ends = [*(row.line - 1 for row in present[1:]), len(lines)]
-    # A row that is to be written has no line yet.
-    staying = Counter(row for row in wanted if row.line)
-    deleted = [(row.line, end) for row, end in zip(present, ends, strict=False) if row not in staying]
+    ends = [*(start - 1 for start in starts[1:]), len(lines)]
+    staying = Counter(row for row in wanted if row.is_in_text)
+    deleted = [(start, end) for row, start, end in zip(present, starts, ends, strict=False) if row not in staying]
     gone = {number for first, last in deleted for number in range(first, last + 1)}
     kept = [line for number, line in enumerate(lines, start=1) if number not in gone]
-    indent = _indent_of(lines[present[0].line - 1]) if present else ""
-    appended = [indent + line for row in wanted if not row.line for line in yaml_of(row).rstrip("\n").split("\n")]
+    indent = _indent_of(lines[starts[0] - 1]) if present else ""
+    new_rows = [row for row in wanted if not row.is_in_text]
+    appended = [indent + line for row in new_rows for line in yaml_of(row).rstrip("\n").split("\n")]
     return Rewrite("\n".join([*kept, *appended]) + "\n", True, deleted, appended)
 
 

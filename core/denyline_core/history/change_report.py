@@ -55,16 +55,14 @@ def _diff(change: Change, history: History) -> str:
 
 
 def _aws_auth_diff(change: Change, history: History) -> str:
-    for version in history.versions():
-        if version.change.id == change.id:
-            return aws_auth_diff.diff(version.before, version.after)
-    return ""
+    version = history.version_made_by(change)
+    return aws_auth_diff.diff(version.before, version.after) if version else ""
 
 
 def _former_document(change: Change, history: History) -> dict[str, Any] | None:
     """What the write before this one left. None if there is none in view, or it was logged without its body."""
-    earlier = [write for write in history.find(change.kind, target=change.target) if write.at < change.at]
-    return earlier[-1].document if earlier else None
+    former = history.rbac.last_before(change.target, change.at)
+    return former.document if former else None
 
 
 def _edit_diff(before: dict[str, Any] | None, after: dict[str, Any]) -> str:

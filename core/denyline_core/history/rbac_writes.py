@@ -31,17 +31,19 @@ class RbacWrites:
             if not self._changes_nothing(write):
                 self._add(write)
 
-    def moments(self) -> set[datetime]:
-        return {write.at for writes in self._by_target.values() for write in writes}
+    def all(self) -> list[Change]:
+        """Object by object."""
+        return [write for writes in self._by_target.values() for write in writes]
 
     def of(self, target: str) -> Sequence[Change]:
         """The writes that name this very object, oldest first."""
         return self._by_target.get(target, ())
 
     def reaching(self, target: str) -> Sequence[Change]:
-        """The writes of an object and the deletions in its collection, oldest first."""
+        """The writes of an object and the deletions of its whole collection, oldest first."""
         if target not in self._with_collections:
-            reaching = [*self.of(target), *self.of(collection_of(target))]
+            wholesale = [write for write in self.of(collection_of(target)) if not write.hit_unknown_objects]
+            reaching = [*self.of(target), *wholesale]
             self._with_collections[target] = sorted(reaching, key=order_of_effect)
         return self._with_collections[target]
 
@@ -49,6 +51,10 @@ class RbacWrites:
         writes = self.of(target)
         position = bisect_left(writes, moment, key=lambda write: write.at)
         return writes[position - 1] if position else None
+
+    def since(self, target: str, moment: datetime) -> Sequence[Change]:
+        writes = self.of(target)
+        return writes[bisect_left(writes, moment, key=lambda write: write.at) :]
 
     def bindings_of(self, username: str, groups: Iterable[str]) -> set[Binding]:
         """The bindings that ever named this user or one of these groups."""

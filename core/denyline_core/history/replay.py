@@ -9,6 +9,9 @@ from denyline_core.cluster.changes import Change
 from denyline_core.cluster.facts import AccessEntry, AccessPolicy
 from denyline_core.common import arn
 
+# No other kind of change alters the state.
+KINDS = ("aws-auth", "auth-mode", "access-entry", "access-policy", "iam-role")
+
 
 def initial_state(changes: Sequence[Change]) -> AccessState:
     """An entry that is edited or deleted before we see it created was there from the start."""

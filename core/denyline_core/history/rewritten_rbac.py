@@ -8,6 +8,7 @@ from denyline_core.access.rbac import Rbac
 from denyline_core.cluster.changes import Change
 from denyline_core.cluster.rbac import RbacObject, RbacRole
 from denyline_core.history.rbac_replay import after_write
+from denyline_core.history.rbac_writes import RbacWrites
 
 
 class Rewritten(NamedTuple):
@@ -22,22 +23,14 @@ class Rewritten(NamedTuple):
         return (self.before.rules if isinstance(self.before, RbacRole) else self.before.subjects) is not None
 
 
-def rewritten_since(moment: datetime, oldest_first: Iterable[Change]) -> dict[str, Rewritten]:
-    """By target."""
-    last_before: dict[str, Change] = {}
-    first_since: dict[str, Change] = {}
-    deleted: set[str] = set()
-    for write in oldest_first:
-        if write.at < moment:
-            last_before[write.target] = write
-            continue
-        first_since.setdefault(write.target, write)
-        if write.action == "delete":
-            deleted.add(write.target)
-    return {
-        target: Rewritten(_before(first, last_before.get(target)), target in deleted)
-        for target, first in first_since.items()
-    }
+def rewritten_since(moment: datetime, targets: Iterable[str], writes: RbacWrites) -> dict[str, Rewritten]:
+    """Of these objects, by target."""
+    rewritten = {}
+    for target in sorted(targets):
+        if since := writes.since(target, moment):
+            is_deleted = any(write.action == "delete" for write in since)
+            rewritten[target] = Rewritten(_before(since[0], writes.last_before(target, moment)), is_deleted)
+    return rewritten
 
 
 def _before(first_since: Change, last_before: Change | None) -> RbacObject | None:

@@ -1,14 +1,15 @@
 """How one principal has been mapped over time: at first, and after each change that made a difference to it."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import pairwise
 
 from denyline_core.access.resolve import Resolution, resolve
 from denyline_core.access.state import AccessState
 from denyline_core.cluster.changes import Change
 from denyline_core.common import arn
+from denyline_core.history.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -29,26 +30,33 @@ class Trail:
     # False for a cluster whose mode has never allowed access entries.
     has_entries: bool = True
 
-    def until(self, moment: datetime) -> list[Transition]:
-        return [transition for transition in self.transitions if transition.change.at <= moment]
+    def until(self, moment: datetime) -> Sequence[Transition]:
+        return self.transitions[: self._count_until(moment)]
+
+    def after(self, moment: datetime) -> Sequence[Transition]:
+        return self.transitions[self._count_until(moment) :]
 
     def at(self, moment: datetime) -> Resolution:
-        transitions = self.until(moment)
-        if not transitions:
-            return self.start
-        return transitions[-1].after
+        count = self._count_until(moment)
+        return self.transitions[count - 1].after if count else self.start
+
+    def _count_until(self, moment: datetime) -> int:
+        return bisect_right(self.transitions, moment, key=lambda transition: transition.change.at)
 
 
-def follow(
-    principal: str, changes: Sequence[Change], states: Sequence[AccessState], *, is_node: bool, entry_dead: bool
-) -> Trail:
-    """`states` holds the first state, and then the state after each of the changes."""
-    if entry_dead:
-        dead = {arn.identity(principal)}
-        states = [replace(state, stale=state.stale | dead) for state in states]
-    resolutions = [resolve(principal, state, is_node=is_node) for state in states]
+def follow(principal: str, timeline: Timeline, *, is_node: bool, entry_dead: bool) -> Trail:
+    def resolved_in(state: AccessState) -> Resolution:
+        if entry_dead:
+            state = replace(state, stale=state.stale | {arn.identity(principal)})
+        if state.aws_auth:
+            state = replace(state, aws_auth=state.aws_auth.as_far_as_it_concerns(principal))
+        return resolve(principal, state, is_node=is_node)
+
+    start = before = resolved_in(timeline.start)
     transitions = []
-    for change, (before, after) in zip(changes, pairwise(resolutions), strict=True):
+    for step in timeline.concerning(principal):
+        after = resolved_in(step.after)
         if before != after:
-            transitions.append(Transition(change, before, after))
-    return Trail(resolutions[0], tuple(transitions), has_entries=states[-1].mode != "CONFIG_MAP")
+            transitions.append(Transition(step.change, before, after))
+        before = after
+    return Trail(start, tuple(transitions), has_entries=timeline.end.mode != "CONFIG_MAP")

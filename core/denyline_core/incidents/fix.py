@@ -70,7 +70,7 @@ def draw_up(outage: Outage, context: Context) -> Fix:
         steps.append(commands.confirm())
     # Starting a rollout again is no fault of the tool that does it.
     trigger = lead.trigger if lead.episode.family != Family.ROLLOUT else None
-    writer = writer_behind(trigger, settled.plan, context.history.changes)
+    writer = writer_behind(trigger, settled.plan, context.history.last_edits)
     if writer:
         steps.append(mend_the_source(writer, trigger, outage.incident_id))
     # A cause cannot know who else is locked out.

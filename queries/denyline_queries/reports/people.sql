@@ -19,7 +19,9 @@ ORDER BY last_grant DESC, name;
 
 -- name: mentions_of_users
 WITH docs AS (
-    SELECT doc FROM changes WHERE cluster = $cluster
+    SELECT head AS doc FROM changes WHERE cluster = $cluster
+    UNION ALL
+    SELECT doc FROM bodies WHERE cluster = $cluster
     UNION ALL
     SELECT doc FROM facts WHERE cluster = $cluster
 )

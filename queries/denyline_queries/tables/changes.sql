@@ -3,7 +3,7 @@
 -- time, as when two stages logged one request, unless it brings the content of aws-auth.
 old.cluster IS NOT DISTINCT FROM new.cluster::VARCHAR
 AND old.id = new.id
-AND (old.digest = md5(new.doc)::UUID OR (old.ts <> new.ts AND NOT json_exists(new.doc, '$.data')));
+AND (old.digest = new.digest::UUID OR (old.ts <> new.ts AND (new.kind <> 'aws-auth' OR new.body IS NULL)));
 
 -- name: claim_imported_copies
 UPDATE changes old
@@ -13,8 +13,7 @@ RETURNING ts, account;
 
 -- name: add_new
 INSERT INTO changes BY NAME
-SELECT *, md5(doc)::UUID AS digest
-FROM (SELECT DISTINCT * FROM batch) new
+FROM batch new
 WHERE NOT EXISTS (FROM changes old WHERE @is_duplicate)
 RETURNING ts, account;
 
@@ -30,47 +29,112 @@ WHERE cluster = $cluster
        AND (eks_name = '' OR (eks_name = $eks_name AND ($region = '' OR region IN ('', $region))))
    );
 
+-- name: in_history
+-- A change that has yet to happen has a wrong time, and would pass for a repair.
+FROM (@of_cluster) WHERE NOT is_lookalike AND ts <= $clock + INTERVAL 5 MINUTE;
+
+-- name: is_repeat
+-- `content` is NULL for whatever ends a run of equal writes.
+coalesce(action = 'update' AND content = lag(content) OVER in_order, false);
+
+-- name: writes_of_aws_auth
+-- With the moments at which a copy was seen, which may differ from the writes around it. An event that is stored twice,
+-- whole and cut short, is left for the history to sort out.
+WITH writes AS NOT MATERIALIZED (FROM (@in_history) WHERE kind = 'aws-auth' AND NOT is_refused)
+SELECT ts, action <> 'delete' AS is_late, id, digest, writer, action,
+       CASE
+           WHEN action <> 'delete' AND id NOT IN (SELECT id FROM writes GROUP BY id HAVING count(*) > 1)
+           THEN coalesce(body, '00000000-0000-0000-0000-000000000000')
+       END AS content
+FROM writes
+UNION ALL BY NAME
+SELECT unnest([first, last]) AS ts, false AS is_late, '' AS id FROM facts WHERE cluster = $cluster AND kind = 'aws-auth';
+
+-- name: writes_of_rbac
+-- With the moments at which an object was read anew, or its collection was written: a target that ends in a star.
+WITH targets AS (
+    SELECT target, regexp_replace(target, '^(\S+ (.*/)?).*$', '\1*') AS collection
+    FROM (SELECT DISTINCT unnest(string_split($rbac_targets, chr(10))) AS target)
+), writes AS NOT MATERIALIZED (
+    FROM (@in_history) WHERE kind = 'rbac'
+), own AS NOT MATERIALIZED (
+    FROM writes SEMI JOIN targets USING (target)
+)
+SELECT target, ts, action <> 'delete' AS is_late, id, digest, action,
+       CASE
+           WHEN action <> 'delete' AND NOT is_refused
+                AND id NOT IN (SELECT id FROM own GROUP BY id HAVING count(*) > 1)
+           THEN body
+       END AS content
+FROM own
+UNION ALL BY NAME
+SELECT targets.target, ts, action <> 'delete' AS is_late, id FROM targets JOIN writes ON writes.target = collection
+UNION ALL BY NAME
+SELECT target, first AS ts, false AS is_late, '' AS id
+FROM targets JOIN facts ON subject = target
+WHERE cluster = $cluster;
+
 -- name: for_history
--- A target that ends in a star is the deletion of a whole collection, which may have held any object.
-SELECT doc
-FROM (@of_cluster)
-WHERE NOT is_lookalike
-  -- A change that has yet to happen has a wrong time, and would pass for a repair.
-  AND ts <= $clock + INTERVAL 5 MINUTE
-  AND (kind <> 'rbac' OR ends_with(target, '*') OR list_contains($rbac_targets::VARCHAR[], target));
+-- Of a run of equal writes only the first can have changed anything. Of aws-auth, each writer's last is wanted too: it
+-- tells who keeps aws-auth, and until when its content is known.
+WITH runs_of_aws_auth AS (
+    SELECT *, count_if(NOT is_repeat) OVER (ORDER BY ts, is_late, id ROWS UNBOUNDED PRECEDING) AS run
+    FROM (
+        SELECT ts, is_late, id, digest, writer, @is_repeat AS is_repeat
+        FROM (@writes_of_aws_auth)
+        WINDOW in_order AS (ORDER BY ts, is_late, id)
+    )
+), wanted AS (
+    SELECT digest FROM runs_of_aws_auth WHERE NOT is_repeat
+    UNION ALL
+    SELECT arg_max(digest, ts) FROM runs_of_aws_auth WHERE is_repeat GROUP BY run, writer
+    UNION ALL
+    SELECT digest
+    FROM (@writes_of_rbac)
+    WINDOW in_order AS (PARTITION BY target ORDER BY ts, is_late, id)
+    QUALIFY NOT @is_repeat
+)
+SELECT head, CASE WHEN kind = 'aws-auth' THEN body::VARCHAR END AS body
+FROM (@in_history)
+WHERE CASE
+    WHEN kind = 'rbac' AND ends_with(target, '*') THEN true
+    WHEN kind = 'rbac' OR (kind = 'aws-auth' AND NOT is_refused) THEN digest IN (FROM wanted)
+    ELSE true
+END
+ORDER BY ts, id, digest;
 
 -- name: last_rbac_writes
--- One event may be stored twice, whole and cut short. The longer is the whole one.
-SELECT arg_max(doc, (ts, len(doc), id))
+-- One event may be stored twice, whole and cut short. The whole one has a body.
+SELECT arg_max(head, (ts, body IS NOT NULL, id))
 FROM changes
 WHERE cluster = $cluster AND kind = 'rbac' AND NOT is_lookalike AND ts <= $moment
 GROUP BY target;
 
 -- name: rbac_write_before
-SELECT doc
+SELECT head
 FROM changes
 WHERE cluster = $cluster AND kind = 'rbac' AND NOT is_lookalike AND target = $target AND ts < $moment
-ORDER BY ts DESC, len(doc) DESC, id DESC
+ORDER BY ts DESC, body IS NULL, id DESC
 LIMIT 1;
 
 -- name: rbac_created_in
 SELECT DISTINCT target
 FROM changes
 WHERE cluster = $cluster AND kind = 'rbac' AND NOT is_lookalike
-  AND ts BETWEEN $since AND $until AND (doc ->> 'action') = 'create';
+  AND ts BETWEEN $since AND $until AND action = 'create';
 
 -- name: last_import_of_aws_auth
 SELECT arg_max_null(imported, ts)
 FROM changes
-WHERE cluster = $cluster AND kind = 'aws-auth' AND NOT json_exists(doc, '$.refused');
+WHERE cluster = $cluster AND kind = 'aws-auth' AND NOT is_refused;
 
 -- name: newest
 -- One for each event, although a delete by a selector makes a change for each object.
-SELECT doc
+SELECT head
 FROM (@of_cluster)
 WHERE ts BETWEEN $since AND $until
   AND (ts < $after_at OR (ts = $after_at AND id < $after_id))
   AND (len($kinds::VARCHAR[]) = 0 OR list_contains($kinds::VARCHAR[], kind))
-QUALIFY row_number() OVER (PARTITION BY ts, id ORDER BY ends_with(target, '*'), target, len(doc) DESC) = 1
+QUALIFY row_number() OVER (PARTITION BY ts, id ORDER BY ends_with(target, '*'), target, body IS NULL) = 1
 ORDER BY ts DESC, id DESC
 LIMIT $limit;

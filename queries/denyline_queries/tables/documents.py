@@ -1,7 +1,10 @@
 """The JSON in which changes and facts are stored. Duplicates are found by this text, so it must never change."""
 
 import json
+from collections.abc import Mapping
+from hashlib import md5
 from typing import Any
+from uuid import UUID
 
 from pydantic import TypeAdapter
 
@@ -14,6 +17,16 @@ _FACT: TypeAdapter[Fact] = TypeAdapter(Fact)
 
 def dump_change(change: Change) -> str:
     return _to_json(_CHANGE.dump_python(change, exclude_defaults=True))
+
+
+def digest_of_body(body: Mapping[str, Any]) -> str:
+    """Tells the content of one write from that of another."""
+    return digest_of(json.dumps(dict(body), separators=(",", ":"), ensure_ascii=False))
+
+
+def digest_of(text: str) -> str:
+    """As `md5(text)::UUID` has it in SQL."""
+    return str(UUID(md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()))
 
 
 def load_change(doc: str) -> Change:

@@ -1,6 +1,6 @@
 """Stored facts: what AWS or a pasted document said of a thing, with a row for each version of it."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import datetime
 from typing import NamedTuple, cast
 
@@ -117,6 +117,14 @@ def observations(db: Session, site: Site) -> list[Observation]:
 def rbac_observations(db: Session, cluster: str, moment: datetime) -> list[Observation]:
     """Of each RBAC object and listing, the last version that was seen by this moment."""
     return db.rows(_observation, _SQL["rbac_observations"], cluster=cluster, moment=moment, rbac=_RBAC_KINDS)
+
+
+def versions_of_rbac_objects(db: Session, cluster: str, targets: Set[str]) -> list[Observation]:
+    """Every version that was read of these roles and bindings, oldest first."""
+    if not targets:
+        return []
+    statement = _SQL["versions_of_rbac_objects"]
+    return db.rows(_observation, statement, cluster=cluster, targets="\n".join(sorted(targets)), rbac=_RBAC_KINDS)
 
 
 def rbac_first_whole_at(db: Session, cluster: str) -> datetime | None:

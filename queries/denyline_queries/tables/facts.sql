@@ -25,6 +25,12 @@ FROM facts
 WHERE cluster = $cluster AND list_contains($rbac, kind) AND first <= $moment
 QUALIFY row_number() OVER (PARTITION BY kind, subject ORDER BY first DESC, rowid DESC) = 1;
 
+-- name: versions_of_rbac_objects
+SELECT doc, first, last
+FROM facts
+WHERE cluster = $cluster AND list_contains($rbac, kind) AND subject IN (SELECT unnest(string_split($targets, chr(10))))
+ORDER BY first, rowid;
+
 -- name: all_first_seen_by
 SELECT CASE WHEN count(*) = $subjects THEN max(first) END
 FROM (SELECT min(first) AS first FROM facts WHERE cluster = $cluster AND kind = $kind GROUP BY subject);
@@ -39,7 +45,7 @@ GROUP BY kind, subject;
 SELECT EXISTS (
     FROM changes
     WHERE cluster = $cluster AND kind = 'aws-auth' AND NOT is_lookalike
-      AND ts > $since AND NOT json_exists(doc, '$.refused')
+      AND ts > $since AND NOT is_refused
 );
 
 -- name: stored_kinds

@@ -36,7 +36,9 @@ def load(db: Session, cluster: Cluster, refusals_since: datetime | None = None) 
         return cached.history
 
     site = cluster.site
-    history = History(site, changes.for_history(db, site, rbac_targets), facts.observations(db, site))
+    observations = [*facts.observations(db, site), *facts.versions_of_rbac_objects(db, cluster.name, rbac_targets)]
+    earlier = cached.history if cached else None
+    history = History(site, changes.for_history(db, site, rbac_targets), observations, earlier)
     db.cache.put(cluster.name, _CachedHistory(history, cluster.history_revision, rbac_targets))
     return history
 

@@ -13,24 +13,22 @@ WHERE cluster = $cluster
   );
 
 -- name: writes_that_name_the_refused
--- The first write of each version of a binding that has one of the refused among its subjects.
+-- One write of each version of a binding that has one of the refused among its subjects.
 WITH refused AS (
-    SELECT username, string_split(groups, chr(10)) AS groups
+    SELECT username, groups
     FROM audit_requests
     WHERE cluster = $cluster AND code = 403 AND ts >= $since
     UNION
-    SELECT doc ->> 'username', doc ->> '$.groups[*]'
+    SELECT username, groups
     FROM episodes
     WHERE cluster = $cluster AND family = $forbidden
-), subjects AS (
+), names AS (
     -- A subject is a user, a group, or the NAME in system:serviceaccount:NAMESPACE:NAME.
-    SELECT list(DISTINCT name) AS names
-    FROM (SELECT unnest([username, split_part(username, ':', 4)] || groups) AS name FROM refused)
+    SELECT unnest([username, split_part(username, ':', 4)] || string_split(groups, chr(10))) AS name FROM refused
+), versions AS (
+    SELECT any_value(head) AS head, unnest(string_split(subjects, chr(10))) AS name
+    FROM changes
+    WHERE cluster = $cluster AND kind = 'rbac' AND NOT is_lookalike AND subjects <> ''
+    GROUP BY target, body, subjects
 )
-SELECT doc
-FROM changes, subjects
-WHERE cluster = $cluster
-  AND kind = 'rbac'
-  AND NOT is_lookalike
-  AND list_has_any(names, doc ->> '$.document.subjects[*].name')
-QUALIFY row_number() OVER (PARTITION BY target, doc ->> '$.document' ORDER BY ts) = 1;
+SELECT DISTINCT head FROM versions SEMI JOIN names USING (name);

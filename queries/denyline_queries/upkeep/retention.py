@@ -60,6 +60,7 @@ def _drop_evidence(db: Session, before: datetime) -> None:
     for table in _TABLES_WITH_EVIDENCE:
         _drop_events(db, table, before)
     db.run(_SQL["drop_changes"], before=before)
+    db.run(_SQL["drop_bodies"])
     db.run(_SQL["drop_facts"], before=before)
 
 

@@ -101,11 +101,15 @@ WHERE @is_old
   AND rowid NOT IN (
       SELECT arg_max(rowid, ts)
       FROM changes
-      WHERE kind = 'aws-auth' AND NOT is_lookalike AND NOT json_exists(doc, '$.refused')
-      GROUP BY cluster, json_exists(doc, '$.data')
+      WHERE kind = 'aws-auth' AND NOT is_lookalike AND NOT is_refused
+      GROUP BY cluster, body IS NULL
       UNION ALL
       SELECT arg_max(rowid, ts) FROM changes WHERE kind = 'rbac' AND NOT is_lookalike GROUP BY cluster, target
   );
+
+-- name: drop_bodies
+DELETE FROM bodies
+WHERE (cluster, chain) NOT IN (SELECT (cluster, chain) FROM bodies SEMI JOIN changes USING (cluster, body));
 
 -- name: drop_facts
 -- The newest version of a thing's state stays. A launch or an update is an event, and goes.

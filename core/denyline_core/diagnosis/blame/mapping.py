@@ -38,8 +38,8 @@ def find_lockout(episode: Episode, history: History) -> Lockout:
 
 def repair_after(trail: Trail, moment: datetime) -> Change | None:
     """The next change that maps the principal, or may: aws-auth is created without its content in the log."""
-    for transition in trail.transitions:
-        if transition.change.at <= moment or transition.before.via:
+    for transition in trail.after(moment):
+        if transition.before.via:
             continue
         went_out_of_view = transition.before.known and not transition.after.known
         if transition.after.via or went_out_of_view:
@@ -95,7 +95,7 @@ def _blame_at(moment: datetime, episode: Episode, trail: Trail) -> Blame | None:
 def _suspects(moment: datetime, episode: Episode, trail: Trail) -> list[Transition]:
     """The transitions since the principal was last mapped, less those that a later grant clears."""
     past = trail.until(moment)
-    last_mapped = max((index for index, transition in enumerate(past) if transition.before.via), default=0)
+    last_mapped = next((index for index in reversed(range(len(past))) if past[index].before.via), 0)
     return [transition for transition in past[last_mapped:] if not _was_let_in_after(transition, episode)]
 
 
@@ -137,8 +137,8 @@ def _is_deletion_in_force(transition: Transition, episode: Episode, trail: Trail
     deletion = transition.change
     if deletion.kind != "aws-auth" or deletion.action != "delete":
         return False
-    writes = (later.change for later in trail.transitions if later.change.kind == "aws-auth")
-    written_again = next((write.at for write in writes if write.at > deletion.at), END)
+    writes = (later.change for later in trail.after(deletion.at) if later.change.kind == "aws-auth")
+    written_again = next((write.at for write in writes), END)
     return episode.denied_since <= written_again
 
 

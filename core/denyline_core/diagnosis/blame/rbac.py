@@ -1,10 +1,11 @@
 """The change to a binding or a role that used to allow a request."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from denyline_core.access.requests import covers
-from denyline_core.cluster.bindings import Binding, binding_of, bindings_in
+from denyline_core.cluster.bindings import Binding, binding_of, bindings_in, collection_of
 from denyline_core.cluster.changes import Change, order_of_effect
 from denyline_core.cluster.rbac import rules_in
 from denyline_core.common import service_accounts
@@ -38,10 +39,8 @@ def writes_bearing_on(username: str, groups: Iterable[str], reasons: Iterable[st
     `reasons` says why its requests were allowed.
     """
     targets = targets_bearing_on(username, groups, reasons, history)
-    writes = {
-        (write.target, write.id, write.at): write for target in targets for write in history.rbac.reaching(target)
-    }
-    return sorted(writes.values(), key=lambda write: (order_of_effect(write), write.target))
+    targets |= {collection_of(target) for target in targets}
+    return sorted((write for target in sorted(targets) for write in history.rbac.of(target)), key=order_of_effect)
 
 
 def targets_bearing_on(username: str, groups: Iterable[str], reasons: Iterable[str], history: History) -> set[str]:
@@ -70,8 +69,9 @@ def _would_allow(binding: Binding, proven: Binding | None, episode: Episode, his
         return False
     if proven and proven.role_target == binding.role_target:
         return True
-    earlier = [write for write in _writes(history, binding.role_target) if write.at <= episode.denied_since]
-    return any(write.document and _permits(write.document, episode) for write in earlier)
+    writes = history.rbac.reaching(binding.role_target)
+    earlier = writes[: bisect_right(writes, episode.denied_since, key=lambda write: write.at)]
+    return any(write.document and _permits(write.document, episode) for write in reversed(earlier))
 
 
 def _names_the_caller(binding: Binding, episode: Episode) -> bool:
@@ -88,16 +88,19 @@ def _names_the_caller(binding: Binding, episode: Episode) -> bool:
 
 def _end_of(binding: Binding, episode: Episode, history: History) -> Blame | None:
     """The first of the two ways in which a binding stops allowing a request."""
-    unbound = find_revocation(episode, _writes(history, binding.target), lambda write: _binds(write.document, binding))
-    narrowed = find_revocation(
-        episode, _writes(history, binding.role_target), lambda write: _permits(write.document, episode)
-    )
+    writes = history.rbac.reaching
+    unbound = _revocation(episode, writes(binding.target), lambda write: _binds(write.document, binding))
+    narrowed = _revocation(episode, writes(binding.role_target), lambda write: _permits(write.document, episode))
     blames = [blame for blame in (unbound, narrowed) if blame]
     return min(blames, key=lambda blame: blame.change.at, default=None)
 
 
-def _writes(history: History, target: str) -> list[Change]:
-    return [write for write in history.rbac.reaching(target) if not write.hit_unknown_objects]
+def _revocation(episode: Episode, writes: Sequence[Change], allows: Callable[[Change], bool]) -> Blame | None:
+    """A write that allowed the request, and had settled before the episode, clears all that came before it."""
+    start = bisect_left(writes, episode.first_seen, key=lambda write: write.settled) - 1
+    while start > 0 and (writes[start].action == "delete" or not allows(writes[start])):
+        start -= 1
+    return find_revocation(episode, writes[max(start, 0) :], allows)
 
 
 def _binds(body: dict[str, Any] | None, binding: Binding) -> bool:

@@ -18,6 +18,8 @@ def find_revocation(episode: Episode, writes: Iterable[Change], allows: Callable
         ends_the_episode = episode.last_seen <= write.settled
         if guilty and allowed and (comes_after or ends_the_episode):
             return Blame(guilty, repair=write, previous=last_allowing)
+        if comes_after and guilty is None:
+            return None
         if comes_after:
             continue
         if allowed:

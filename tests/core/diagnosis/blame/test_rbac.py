@@ -115,3 +115,12 @@ def test_whoever_deleted_a_binding_is_blamed_and_not_the_controller_that_let_it_
     log.request(at(3), TERRAFORM, "patch", "rolebindings/shop/deploy", responseObject=gone)
     log.request(at(6), CI, "list", "pods/shop", 403)
     assert blames(log) == [("binding-removed", guilty, [CI.arn])]
+
+
+def test_a_write_that_leaves_a_role_as_it_was_is_not_blamed(log):
+    rules = {"rules": [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]}
+    log.request(at(0), ADMIN, "update", "roles/shop/deployer", responseObject=rules)
+    log.request(at(1), CI, "list", "pods/shop", allowed_by=ALLOWED)
+    log.request(at(5), ADMIN, "update", "roles/shop/deployer", responseObject=rules)
+    log.request(at(12), CI, "list", "pods/shop", 403)
+    assert only_incident(log).trigger is None

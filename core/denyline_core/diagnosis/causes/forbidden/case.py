@@ -71,7 +71,7 @@ def build_case(episode: Episode, context: Context) -> ForbiddenCase:
         node_type=recorded_node_type(episode.principal, history),
     )
     if policy := access_policy_of(episode.allowed_by):
-        calls = list(history.find("access-entry", target=episode.principal))
+        calls = history.find("access-entry", target=episode.principal)
         entry_is_gone = bool(calls) and calls[-1].action == "delete"
         return replace(
             case, lost_policy=access_policy.find_blame(episode, history, policy), entry_is_gone=entry_is_gone
@@ -80,8 +80,8 @@ def build_case(episode: Episode, context: Context) -> ForbiddenCase:
     lost = rbac.find_lost_binding(episode, history, other_reasons)
     if lost is None:
         return case
-    writes = rbac.writes_bearing_on(episode.username, episode.groups, (episode.allowed_by, *other_reasons), history)
-    return replace(case, lost_binding=lost, rewritten_rbac=rewritten_since(lost.blame.change.at, writes))
+    targets = rbac.targets_bearing_on(episode.username, episode.groups, (episode.allowed_by, *other_reasons), history)
+    return replace(case, lost_binding=lost, rewritten_rbac=rewritten_since(lost.blame.change.at, targets, history.rbac))
 
 
 def _permissions(episode: Episode, state: AccessState) -> Permissions:

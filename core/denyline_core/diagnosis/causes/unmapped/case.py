@@ -113,7 +113,7 @@ def _torn_down(blame: Blame | None, history: History) -> tuple[AccessPolicy, ...
 
 
 def _last_good(history: History, before: datetime) -> AwsAuth | None:
-    for version in reversed(history.versions()):
+    for version in reversed(history.versions_until(before)):
         if version.change.at >= before or version.after is None:
             continue
         if version.after.rows and not version.after.broken:

@@ -1,0 +1,84 @@
+"""The access states that a cluster went through, each with the change that led to it and with whom that concerns."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from denyline_core.access.state import AccessState
+from denyline_core.cluster.changes import Change
+from denyline_core.common import arn
+from denyline_core.history import replay
+from denyline_core.history.concerns import families_concerned
+
+
+@dataclass(frozen=True)
+class Step:
+    """A change that altered the state."""
+
+    change: Change
+    before: AccessState
+    after: AccessState
+
+    @cached_property
+    def families(self) -> set[str]:
+        return families_concerned(self.change, self.before, self.after)
+
+    @cached_property
+    def signature(self) -> str:
+        """Tells this change from any other. Its id and time stand for a body of aws-auth, which is long."""
+        return ascii((replace(self.change, data=None), self.change.data is None))
+
+
+class Timeline:
+    def __init__(self, changes: Sequence[Change], earlier: "Timeline | None" = None) -> None:
+        """The changes come oldest first. The steps of `earlier` are taken over as far as it began in the same way."""
+        self.start = replay.initial_state(changes)
+        self._changes = changes
+        # For each change, None if it altered nothing.
+        self._outcomes: list[Step | None] = earlier._outcomes_shared_with(self) if earlier else []
+        self.steps: list[Step] = list(filter(None, self._outcomes))
+        for change in changes[len(self._outcomes) :]:
+            self._replay(change)
+
+    @property
+    def end(self) -> AccessState:
+        return self.steps[-1].after if self.steps else self.start
+
+    def state_at(self, moment: datetime) -> AccessState:
+        steps_so_far = bisect_right(self.steps, moment, key=lambda step: step.change.at)
+        return self.steps[steps_so_far - 1].after if steps_so_far else self.start
+
+    def concerning(self, principal: str) -> list[Step]:
+        """The steps that may have altered how a principal resolves, oldest first."""
+        by_family = self._positions_by_family
+        positions = {*by_family.get(arn.family(principal), ()), *by_family.get(arn.ANY_FAMILY, ())}
+        return [self.steps[position] for position in sorted(positions)]
+
+    @cached_property
+    def _positions_by_family(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for position, step in enumerate(self.steps):
+            for family in step.families:
+                positions[family].append(position)
+        return positions
+
+    def _replay(self, change: Change) -> None:
+        before = self.end
+        after = replay.apply(before, change)
+        step = Step(change, before, after) if after != before else None
+        self._outcomes.append(step)
+        if step:
+            self.steps.append(step)
+
+    def _outcomes_shared_with(self, later: "Timeline") -> list[Step | None]:
+        if later.start != self.start:
+            return []
+        shared = 0
+        for own, other in zip(self._changes, later._changes, strict=False):
+            if own is not other and own != other:
+                break
+            shared += 1
+        return self._outcomes[:shared]
