@@ -16,6 +16,8 @@ from denyline_queries.db.values import as_frame, as_parameter, from_stored
 
 _SQL = SqlFile(__name__)
 _ROWS_PER_FRAME = 100_000
+# Parsing is a fifth of the time that a statement takes on few rows. There are only so many statements.
+_PARSED: dict[Statement, duckdb.Statement] = {}
 
 RowT = TypeVar("RowT")
 
@@ -119,9 +121,14 @@ class Session:
 
     def _execute(self, statement: Statement, values: Mapping[str, object]) -> _ResultSet:
         with self._binding(statement, values) as parameters:
-            result = self.cursor.execute(statement.text, parameters)
+            result = self.cursor.execute(self._parsed(statement), parameters)
             columns = [name for name, *_ in result.description or ()]
             return _ResultSet(columns, result.fetchall())
+
+    def _parsed(self, statement: Statement) -> duckdb.Statement:
+        if statement not in _PARSED:
+            (_PARSED[statement],) = self.cursor.extract_statements(statement.text)
+        return _PARSED[statement]
 
     @contextmanager
     def _binding(self, statement: Statement, values: Mapping[str, object]) -> Iterator[dict[str, object]]:

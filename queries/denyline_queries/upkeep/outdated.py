@@ -33,7 +33,8 @@ class Outdated(NamedTuple):
 
 
 def begin(db: Session) -> None:
-    db.run(_SQL["create_tables"])
+    db.run(_SQL["create_recut"])
+    db.run(_SQL["create_replaced"])
 
 
 def find_outdated(db: Session, cluster: Cluster, bearings: Bearings, since: datetime) -> Outdated:

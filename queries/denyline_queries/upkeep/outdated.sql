@@ -1,5 +1,7 @@
--- name: create_tables
+-- name: create_recut
 CREATE OR REPLACE TEMP TABLE recut (strand UBIGINT, family VARCHAR, day TIMESTAMP);
+
+-- name: create_replaced
 CREATE OR REPLACE TEMP TABLE replaced AS SELECT @outline FROM episodes LIMIT 0;
 
 -- name: outline
