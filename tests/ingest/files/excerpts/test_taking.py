@@ -12,7 +12,9 @@ from denyline_core.common.errors import BadInputError
 from denyline_core.common.times import ALWAYS, Span, utc_now
 from denyline_ingest.files import decoding
 from denyline_ingest.files.excerpts import blocks, choosing, passes, taking
+from denyline_ingest.files.importing import import_files
 from denyline_ingest.files.readers import Source
+from denyline_queries.db.store import Store
 from tests.cast import ADMIN, CI, TERRAFORM, at
 from tests.drains import EVICTION_FAILURE, refuse, upgrade
 from tests.harness import sources_of
@@ -21,6 +23,13 @@ from tests.ingest.files.excerpts.comparing import assert_same_report
 READER = service_account("shop", "reader")
 LOST = Caller("lost", "build-7", "lost", ("deployers",))
 BY_BINDING = 'RBAC: allowed by RoleBinding "{}/shop" of Role "deployer" to Group "deployers"'
+WHAT_REPORTS_READ = (
+    "FROM coverage",
+    "SELECT minute, auth_lines > 0, audit_requests > 0 FROM minutes",
+    "FROM instances",
+    "FROM successes WHERE verb = ''",
+    f"SELECT DISTINCT allowed_by FROM successes WHERE principal = '{CI.arn}'",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +51,7 @@ def busy():
     log.aws_auth(at(10), TERRAFORM, rows)
     log.aws_auth(at(20), ADMIN, [*rows, LOST])
     log.request(at(12), TERRAFORM, "delete", "rolebindings/shop/deploy")
+    log.request(at(7.5), CI, "get", "services/shop", allowed_by=BY_BINDING.format("used-once"))
     upgrade(log, "apps", "Failed", EVICTION_FAILURE)
     refuse(log, 5, 20)
     for _ in range(1000):
@@ -78,10 +88,21 @@ def excerpts_of(paths, folder):
     return taking.take_excerpts(sources_of(paths), None, ALWAYS, utc_now(), folder, lambda _: None)
 
 
+def rollups_in(store):
+    with store.read() as db:
+        return [db.cursor.execute(f"{query} ORDER BY ALL").fetchall() for query in WHAT_REPORTS_READ]
+
+
 def test_a_busy_log_gives_the_same_report(busy, store, tmp_path, monkeypatch):
-    report, excerpts = assert_same_report(busy.save(tmp_path / "logs"), store, monkeypatch)
+    paths = busy.save(tmp_path / "logs")
+    report, excerpts = assert_same_report(paths, store, monkeypatch)
     assert excerpts.grants_left_out > report.totals.granted / 2
     assert {"mapping-removed", "binding-removed", "eviction-blocked"} <= {found.cause for found in report.incidents}
+
+    # Another story's verdict could turn on any of these.
+    with Store(tmp_path / "of-excerpts") as of_excerpts:
+        import_files(of_excerpts, excerpts_of(paths, tmp_path / "excerpts").files, None, utc_now())
+        assert rollups_in(of_excerpts) == rollups_in(store)
 
 
 def test_files_that_overlap_in_any_form_count_each_grant_once(busy, store, tmp_path, monkeypatch):
