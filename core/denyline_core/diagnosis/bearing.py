@@ -1,7 +1,7 @@
 """Which part of the history bears on which episodes, so that a change costs only those that it can concern.
 
-403s come by the thousand from a single caller, so each refused principal has a bearing of its own. All other episodes
-share one. Whatever a cause of a 403 reads from the history must be part of `on_refusals_of`.
+One caller can be refused thousands of different things. So each principal's 403s have a bearing of their own, and so
+do the errors of pods. Whatever the builder of their case reads from the history must be part of that bearing.
 """
 
 import hashlib
@@ -12,9 +12,12 @@ from typing import NamedTuple
 from denyline_core.access.permissions import permissions_after
 from denyline_core.access.users import KubernetesUser, admit_as_seen
 from denyline_core.cluster.changes import Change
+from denyline_core.cluster.facts import Pod, PodIdentity, Role, ServiceAccount, TrustPolicy
 from denyline_core.diagnosis.blame import rbac
 from denyline_core.diagnosis.context import Context
 from denyline_core.history.node_roles import recorded_node_type
+
+_FACTS_ABOUT_PODS = (Pod, PodIdentity, Role, ServiceAccount, TrustPolicy)
 
 
 class Bearing(NamedTuple):
@@ -27,6 +30,14 @@ class Bearing(NamedTuple):
 def on_other_episodes(context: Context) -> Bearing:
     history = context.history
     return Bearing(history.cuts(), _digest(history.fingerprint, context.has_audit_log))
+
+
+def on_errors_of_pods(context: Context) -> Bearing:
+    history = context.history
+    changes = history.find("trust-policy", "iam-role")
+    facts = [seen.fact for seen in history.observations if isinstance(seen.fact, _FACTS_ABOUT_PODS)]
+    issuer = history.settings.issuer if history.settings else ""
+    return Bearing(sorted({change.at for change in changes}), _digest(history.site, issuer, changes, facts))
 
 
 def on_refusals_of(principal: str, users: Sequence[KubernetesUser], context: Context) -> Bearing:

@@ -68,16 +68,14 @@ WHERE cluster = $cluster AND ts BETWEEN $since AND $until;
 -- name: counted_once
 -- A refusal that both a pod's log and CloudTrail show counts once, from CloudTrail, which knows who called: the
 -- service account, the role, and the token's provider and audience. The workload's other errors borrow that caller.
-WITH errors AS (
-    FROM (@with_true_reasons)
-), trail AS (
-    FROM errors WHERE source = 'cloudtrail'
+WITH trail AS MATERIALIZED (
+    FROM (@with_true_reasons) WHERE source = 'cloudtrail'
 ), trail_by_request AS (
     SELECT DISTINCT ON (request_id) * FROM trail WHERE request_id <> ''
-), printed AS (
+), repeats AS MATERIALIZED (
     -- A line's record in CloudTrail has its request id. Where it printed none, the record has its reason and its
     -- namespace, and is from 10 seconds before it to 2 seconds after.
-    SELECT line.*,
+    SELECT line.ts, line.digest, line.namespace, line.workload, line.reason,
            CASE
                WHEN same.subject IS NOT NULL
                    THEN (same.subject, same.role, same.provider, same.audience)
@@ -86,17 +84,22 @@ WITH errors AS (
                 AND line.namespace IN ('', near.namespace)
                    THEN (near.subject, near.role, near.provider, near.audience)
            END::STRUCT(subject VARCHAR, role VARCHAR, provider VARCHAR, audience VARCHAR) AS caller_in_trail
-    FROM (FROM errors WHERE source <> 'cloudtrail') line
+    FROM (
+        FROM (@with_true_reasons)
+        WHERE source <> 'cloudtrail'
+          AND (reason IN (SELECT reason FROM trail) OR request_id IN (SELECT request_id FROM trail_by_request))
+    ) line
     LEFT JOIN trail_by_request same USING (request_id)
     ASOF LEFT JOIN trail near ON near.reason = line.reason AND near.ts <= line.ts + INTERVAL 2 SECOND
+    WHERE caller_in_trail IS NOT NULL
 ), callers AS (
     SELECT namespace, workload, reason, min(caller_in_trail) AS caller
-    FROM printed
+    FROM repeats
     GROUP BY ALL
 )
 FROM trail
 UNION ALL BY NAME
-SELECT printed.* EXCLUDE (caller_in_trail) REPLACE (
+SELECT printed.* REPLACE (
            coalesce(caller.subject, subject) AS subject,
            coalesce(caller.role, role) AS role,
            coalesce(caller.provider, provider) AS provider,
@@ -104,9 +107,9 @@ SELECT printed.* EXCLUDE (caller_in_trail) REPLACE (
            -- A subject reads system:serviceaccount:NAMESPACE:NAME.
            coalesce(nullif(split_part(caller.subject, ':', 3), ''), printed.namespace) AS namespace
        )
-FROM printed
-JOIN callers USING (namespace, workload, reason)
-WHERE caller_in_trail IS NULL;
+FROM (FROM (@with_true_reasons) WHERE source <> 'cloudtrail') printed
+ANTI JOIN repeats USING (ts, digest, namespace, workload, reason)
+LEFT JOIN callers USING (namespace, workload, reason);
 
 -- name: as_denials
 -- The principal is the most telling name there is. A role whose session is an instance is the node's, which every

@@ -19,7 +19,8 @@ from denyline_queries.db.values import as_frame, split_groups
 from denyline_queries.tables.clusters import Cluster
 
 _SQL = SqlFile(__name__)
-# The owner of the bearing on all episodes but 403s. Every other bearing is owned by a refused principal.
+# A bearing's owner is a refused principal, or one of these. `owner` in the SQL file has them too.
+_PODS = "*pods"
 _OTHERS = "*"
 # Each node and each session has a user name of its own, and bindings seldom name those.
 _MAX_USERS_OF_A_PRINCIPAL = 50
@@ -58,6 +59,7 @@ def review(db: Session, cluster: Cluster, context: Context, since: datetime) -> 
     users = _refused_users(db, cluster, since)
     context = with_evidence_on_refusals(db, context, set(users))
     bearings = {principal: bearing.on_refusals_of(principal, own, context) for principal, own in users.items()}
+    bearings[_PODS] = bearing.on_errors_of_pods(context)
     bearings[_OTHERS] = bearing.on_other_episodes(context)
     return Bearings(_cuts(bearings), _store_changed(db, cluster.name, bearings))
 

@@ -1,6 +1,6 @@
 -- name: owner
 -- Whose bearing holds for a denial or an episode.
-CASE WHEN family = $forbidden_family THEN principal ELSE '*' END;
+CASE family WHEN $forbidden_family THEN principal WHEN $pod_family THEN '*pods' ELSE '*' END;
 
 -- name: refused_users
 -- The newest identities of each refused principal that has new events, or of all where there is new history.

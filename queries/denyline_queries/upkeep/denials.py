@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from denyline_core.common.times import SECOND, Span
+from denyline_core.common.times import Span
 from denyline_core.diagnosis.episodes import Episode, Family
 from denyline_queries.db.session import Session
 from denyline_queries.db.statements import SqlFile
@@ -31,10 +31,6 @@ class Days(NamedTuple):
     end: datetime
     families: Sequence[Family]
 
-    @property
-    def has_app_errors(self) -> bool:
-        return Family.POD in self.families or Family.TOOL in self.families
-
 
 class _Extent(NamedTuple):
     episodes: int
@@ -51,22 +47,19 @@ class _CallerHints(NamedTuple):
 def cut_into_episodes(db: Session, cluster: str, days: Days, cuts: pl.DataFrame) -> Iterator[list[Episode]]:
     """The episodes of the strands in `recut`, in pages, oldest first. None runs across one of its owner's `cuts`."""
     denials = denials_of(days.families)
-    whole_days = denial_query(db, cluster, Span(days.start, days.end)) | {"families": days.families}
-    db.run(_SQL["create_bounds"].over(denials), cuts=cuts, **whole_days)
+    query = denial_query(db, cluster, Span(days.start, days.end)) | {"families": days.families}
+    db.run(_SQL["create_bounds"].over(denials), cuts=cuts, **query)
     extent = db.one(_Extent, _SQL["extent"])
     if not extent.episodes:
         return
 
-    around_them = whole_days
-    # Which pod an error is of depends on the other errors of these days.
-    if not days.has_app_errors:
-        around_them = whole_days | {"since": extent.first_seen - SECOND, "until": extent.last_seen + SECOND}
-    db.run(_SQL["create_end_lines"].over(denials), **around_them)
-    db.run(_SQL["create_denied_sessions"].over(denials), **around_them)
-    db.run(_SQL["create_last_successes"], **whole_days)
+    query |= {"first_denial": extent.first_seen, "last_denial": extent.last_seen}
+    db.run(_SQL["create_end_lines"].over(denials), **query)
+    db.run(_SQL["create_denied_sessions"].over(denials), **query)
+    db.run(_SQL["create_last_successes"], **query)
     hints = {}
     if extent.has_nameless:
-        hints = dict(db.rows(_CallerHints, _SQL["caller_hints"].over(denials), **around_them))
+        hints = dict(db.rows(_CallerHints, _SQL["caller_hints"].over(denials), **query))
 
     def episode(number: int, **columns: Any) -> Episode:
         return _episode(hints=tuple(hints.get(number, ())), **columns)

@@ -5,37 +5,48 @@
 -- An episode ends at a change, at a gap of over 30 minutes, and at midnight. The last means that upkeep never has to
 -- read more than one day again.
 CREATE OR REPLACE TEMP TABLE bounds AS
-WITH moments AS (
-    SELECT family, principal, reason, verb, api_group, resource, namespace, groups, ts,
+WITH denials AS (
+    SELECT *, @upkeep.outdated.strand AS strand, @upkeep.bearings.owner AS owner, date_trunc('day', ts) AS day,
+           time_bucket(INTERVAL 30 MINUTE, ts) AS half_hour
+    FROM {table}
+), cuts_by_half_hour AS (
+    SELECT owner, time_bucket(INTERVAL 30 MINUTE, changed_at) AS half_hour, list(changed_at) AS moments
+    FROM cuts
+    GROUP BY ALL
+), pieces AS (
+    -- No gap fits inside a half hour, so only a cut divides one. This leaves few rows to sort.
+    SELECT family, principal, reason, verb, api_group, resource, namespace, groups, owner, day, half_hour,
+           len(list_filter(moments, lambda moment: moment <= ts)) AS cuts_before,
+           min(ts) AS first_seen,
+           max(ts) AS last_seen,
            count(*) AS denials,
            bool_or(imported IS NULL) AS pulled,
            bool_and(coalesce(guessed AND ts = imported, false)) AS time_unknown
-    FROM (SELECT *, @upkeep.outdated.strand AS strand, date_trunc('day', ts) AS day FROM {table})
+    FROM denials
     SEMI JOIN recut USING (strand, day)
+    LEFT JOIN cuts_by_half_hour USING (owner, half_hour)
     GROUP BY ALL
-), with_last_change AS (
-    SELECT moment.* EXCLUDE (owner), date_trunc('day', ts) AS day, cuts.changed_at
-    FROM (SELECT *, @upkeep.bearings.owner AS owner FROM moments) moment
-    ASOF LEFT JOIN cuts ON moment.owner = cuts.owner AND ts >= cuts.changed_at
 ), with_gaps AS (
-    SELECT *, coalesce(ts - lag(ts) OVER alike > INTERVAL 30 MINUTE, true) AS follows_gap
-    FROM with_last_change
+    SELECT pieces.*, changed_at,
+           coalesce(first_seen - lag(last_seen) OVER alike > INTERVAL 30 MINUTE, true) AS follows_gap
+    FROM pieces
+    ASOF LEFT JOIN cuts ON pieces.owner = cuts.owner AND first_seen >= changed_at
     WINDOW alike AS (
         PARTITION BY family, principal, reason, verb, api_group, resource, namespace, groups, day, changed_at
-        ORDER BY ts
+        ORDER BY first_seen
     )
 ), with_gap_counts AS (
-    -- The moments between two gaps have the same number of gaps before them.
+    -- The pieces between two gaps have the same number of gaps before them.
     SELECT *, count(*) FILTER (follows_gap) OVER alike AS gaps_before
     FROM with_gaps
     WINDOW alike AS (
         PARTITION BY family, principal, reason, verb, api_group, resource, namespace, groups, day, changed_at
-        ORDER BY ts
+        ORDER BY first_seen
     )
 ), grouped AS (
     SELECT family, principal, reason, verb, api_group, resource, namespace, groups, day, changed_at, gaps_before,
-           min(ts) AS first_seen,
-           max(ts) AS last_seen,
+           min(first_seen) AS first_seen,
+           max(last_seen) AS last_seen,
            sum(denials)::BIGINT AS denials,
            bool_or(pulled) AS pulled,
            bool_and(time_unknown) AS time_unknown
@@ -57,7 +68,8 @@ CREATE OR REPLACE TEMP TABLE end_lines AS
 SELECT number, ts, message, raw, name, username, user_agent, role, provider, audience
 FROM {table}
 JOIN (SELECT *, unnest(list_distinct([first_seen, last_seen])) AS ts FROM bounds)
-    USING (family, principal, reason, verb, api_group, resource, namespace, groups, ts);
+    USING (family, principal, reason, verb, api_group, resource, namespace, groups, ts)
+WHERE ts BETWEEN $first_denial AND $last_denial;
 
 -- name: create_denied_sessions
 CREATE OR REPLACE TEMP TABLE denied_sessions AS
@@ -69,7 +81,7 @@ WITH sightings AS (
     UNION ALL
     SELECT family, principal, reason, verb, api_group, resource, namespace, groups, ts, session, '' AS role_id
     FROM {table}
-    WHERE session <> ''
+    WHERE session <> '' AND ts BETWEEN $first_denial AND $last_denial
 )
 SELECT number, session, max((ts, role_id)) AS newest
 FROM (SELECT *, date_trunc('day', ts) AS day FROM sightings)

@@ -33,6 +33,9 @@ SELECT if(source = 'tool', $tool_family, $pod_family) AS family, ts, action AS v
 FROM app_errors
 WHERE cluster = $cluster AND ts >= $first_day;
 
+-- name: principals_of_new_lines
+SELECT principal FROM auth_lines WHERE cluster = $cluster AND ts BETWEEN $since AND $until;
+
 -- name: has_new_notes
 EXISTS (FROM auth_lines WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND kind = 'note' AND reason <> '');
 
@@ -53,7 +56,11 @@ WITH denials AS (
     FROM denials
     WHERE ts BETWEEN $since AND $until
        -- Other lines nearby give a denial its session or its caller, or stand in for a 401.
-       OR (family IN ($authenticator_family, $unauthorized_family) AND ts BETWEEN $nearby_since AND $nearby_until)
+       OR (
+           family IN ($authenticator_family, $unauthorized_family)
+           AND ts BETWEEN $nearby_since AND $nearby_until
+           AND (family = $unauthorized_family OR principal = '' OR principal IN (@principals_of_new_lines))
+       )
        OR (family = $pod_family AND @has_linked_app_errors)
        -- Any new denial may be the cause of what a tool printed.
        OR family = $tool_family

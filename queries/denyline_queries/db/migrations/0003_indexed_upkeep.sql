@@ -25,8 +25,8 @@ SET username = coalesce(doc ->> 'username', ''),
     sessions = as_lines(doc, '$.sessions[*]'),
     pulled = json_exists(doc, '$.pulled');
 
--- A digest of the part of the history that bore on a principal's 403s when they were last diagnosed. The owner
--- '*' stands for all other episodes. Without a row, the next change to the history counts as bearing on them.
+-- A digest of the part of the history that bore on an owner's episodes when they were last diagnosed.
+-- Without a row, the history counts as changed for that owner.
 
 CREATE TABLE main.bearings (cluster VARCHAR, owner VARCHAR, digest VARCHAR);
 CREATE TABLE pulled_only.bearings AS FROM main.bearings;
