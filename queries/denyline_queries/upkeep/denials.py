@@ -1,6 +1,6 @@
 """Cutting the denials of some days into episodes.
 
-SQL first finds where each episode starts and ends, and numbers it in the temporary table `bounds`. Three more
+SQL first finds where each episode starts and ends, and numbers it in the temporary table `bounds`. Further
 statements each add one kind of detail to those numbers. The episodes are then read in pages, however many there are.
 """
 
@@ -47,7 +47,7 @@ class _CallerHints(NamedTuple):
 def cut_into_episodes(db: Session, cluster: str, days: Days, cuts: pl.DataFrame) -> Iterator[list[Episode]]:
     """The episodes of the strands in `recut`, in pages, oldest first. None runs across one of its owner's `cuts`."""
     denials = denials_of(days.families)
-    query = denial_query(db, cluster, Span(days.start, days.end)) | {"families": days.families}
+    query = denial_query(db, cluster, Span(days.start, days.end))
     db.run(_SQL["create_bounds"].over(denials), cuts=cuts, **query)
     extent = db.one(_Extent, _SQL["extent"])
     if not extent.episodes:
@@ -56,6 +56,8 @@ def cut_into_episodes(db: Session, cluster: str, days: Days, cuts: pl.DataFrame)
     query |= {"first_denial": extent.first_seen, "last_denial": extent.last_seen}
     db.run(_SQL["create_end_lines"].over(denials), **query)
     db.run(_SQL["create_denied_sessions"].over(denials), **query)
+    if Family.AUTHENTICATOR in days.families:
+        db.run(_SQL["add_paired_sessions"], **query | {"since": extent.first_seen, "until": extent.last_seen})
     db.run(_SQL["create_last_successes"], **query)
     hints = {}
     if extent.has_nameless:

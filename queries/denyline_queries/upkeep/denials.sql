@@ -73,21 +73,20 @@ WHERE ts BETWEEN $first_denial AND $last_denial;
 
 -- name: create_denied_sessions
 CREATE OR REPLACE TEMP TABLE denied_sessions AS
-WITH sightings AS (
-    SELECT $authenticator_family AS family, principal, reason,
-           '' AS verb, '' AS api_group, '' AS resource, '' AS namespace, '' AS groups, ts, session, role_id
-    FROM (@tables.views.paired_sessions)
-    WHERE outcome = 'denied' AND list_contains($families::VARCHAR[], $authenticator_family)
-    UNION ALL
-    SELECT family, principal, reason, verb, api_group, resource, namespace, groups, ts, session, '' AS role_id
-    FROM {table}
-    WHERE session <> '' AND ts BETWEEN $first_denial AND $last_denial
-)
-SELECT number, session, max((ts, role_id)) AS newest
-FROM (SELECT *, date_trunc('day', ts) AS day FROM sightings)
+SELECT number, session, (max(ts), '') AS newest
+FROM (SELECT *, date_trunc('day', ts) AS day FROM {table} WHERE ts BETWEEN $first_denial AND $last_denial)
 JOIN bounds USING (family, principal, reason, verb, api_group, resource, namespace, groups, day)
-WHERE ts BETWEEN first_seen AND last_seen
-GROUP BY ALL;
+WHERE session <> '' AND ts BETWEEN first_seen AND last_seen
+GROUP BY number, session;
+
+-- name: add_paired_sessions
+-- The authenticator's denial does not name its session. An STS line does, with the id of the role.
+INSERT INTO denied_sessions
+SELECT number, session, max((ts, role_id)) AS newest
+FROM (SELECT *, date_trunc('day', ts) AS day FROM (@tables.views.paired_sessions) WHERE outcome = 'denied')
+JOIN bounds USING (principal, reason, day)
+WHERE family = $authenticator_family AND ts BETWEEN first_seen AND last_seen
+GROUP BY number, session;
 
 -- name: create_last_successes
 -- The last time before each episode that its request worked, and under which identity. The events have that for these
