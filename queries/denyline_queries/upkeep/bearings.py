@@ -23,7 +23,7 @@ _SQL = SqlFile(__name__)
 _PODS = "*pods"
 _OTHERS = "*"
 # Each node and each session has a user name of its own, and bindings seldom name those.
-_MAX_USERS_OF_A_PRINCIPAL = 50
+_MAX_UNBOUND_USERS = 50
 
 
 class Bearings(NamedTuple):
@@ -74,7 +74,7 @@ def _refused_users(db: Session, cluster: Cluster, since: datetime) -> dict[str, 
         until=cluster.dirty_until or BEGINNING,
         has_new_history=cluster.history_dirty_since is not None,
         forbidden_family=Family.FORBIDDEN,
-        limit=_MAX_USERS_OF_A_PRINCIPAL,
+        limit=_MAX_UNBOUND_USERS,
     )
     users = defaultdict(list)
     for principal, username, groups in found:

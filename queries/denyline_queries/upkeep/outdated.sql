@@ -47,6 +47,10 @@ EXISTS (
       AND (source = 'cloudtrail' OR guessed OR reason IN ($sdk_too_old_reason, $sdk_lacks_sts_reason))
 );
 
+-- name: is_of_eks
+-- EKS's own refusals have no episode until a change explains them.
+starts_with(username, 'eks:');
+
 -- name: mark_strands_with_new_events
 INSERT INTO recut
 WITH denials AS (
@@ -72,8 +76,7 @@ WITH denials AS (
       AND (
           principal IN (SELECT principal FROM (@tables.views.successful_events))
           OR (family = $authenticator_family AND (reason = $name_lookup_reason OR @has_new_notes))
-          -- EKS's own refusals have no episode until a change explains them.
-          OR starts_with(username, 'eks:')
+          OR @is_of_eks
       )
 )
 SELECT DISTINCT strand, family, date_trunc('day', ts) AS day

@@ -1,10 +1,11 @@
 """Upkeep works only on what new rows touch, and still ends where one import of everything would."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
-from denyline.demo.scribe import Caller, Scribe
+from denyline.demo.scribe import Caller, Scribe, service_account
 from denyline_core.common.times import SECOND
 from denyline_core.incidents import grouping
 from denyline_queries.db.store import Store
@@ -94,3 +95,36 @@ def test_history_that_does_not_bear_on_a_principal_leaves_its_403s_alone(diagnos
 
 def test_a_change_of_its_own_row_does_bear_on_them(diagnosed_after):
     assert len(diagnosed_after(lambda log: log.aws_auth(at(11), ADMIN, [ADMIN, CI]))) == 20
+
+
+def loses_a_binding_twice(log, caller):
+    """Its two 403s are ten minutes apart, and each has a cause of its own."""
+    role = {"rules": [{"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}]}
+    log.request(at(0), ADMIN, "update", "roles/shop/reader", requestObject=role, responseObject=role)
+    for minute, name in ((1, caller.username), (10, "another"), (15, caller.username), (20, "another")):
+        body = {"subjects": [{"kind": "User", "name": name}], "roleRef": {"kind": "Role", "name": "reader"}}
+        log.request(at(minute), ADMIN, "update", "rolebindings/shop/reader", requestObject=body, responseObject=body)
+    for minute in (12, 22):
+        log.request(at(minute), caller, "list", "pods/shop", 403)
+
+
+def times_of_triggers(store):
+    return sorted(incident.trigger.at for incident in report_of(store).incidents if incident.trigger)
+
+
+def test_a_late_line_of_another_caller_leaves_the_refusals_of_eks_cut_at_each_change(store, log):
+    loses_a_binding_twice(log, replace(service_account("kube-system", "eks"), username="eks:node-manager"))
+    store_story(store, log)
+    late = Scribe(_ids=1000)
+    late.grant(at(5), CI)
+    store_story(store, late)
+    assert times_of_triggers(store) == [at(10), at(20)]
+
+
+@pytest.mark.parametrize("others", [0, 60])
+def test_the_binding_of_one_session_counts_among_many_sessions_of_its_role(store, log, others):
+    loses_a_binding_twice(log, Caller("sso", "first", "sso:first"))
+    for number in range(others):
+        log.request(at(30), Caller("sso", f"run-{number}", f"sso:run-{number}"), "list", "secrets/shop", 403)
+    store_story(store, log)
+    assert times_of_triggers(store) == [at(10), at(20)]

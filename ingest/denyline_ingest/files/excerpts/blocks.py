@@ -39,11 +39,11 @@ class SortedBlock(NamedTuple):
     notable: pl.DataFrame
 
 
-def read(raw: IO[bytes]) -> Iterator[bytes]:
+def read(raw: IO[bytes], block_bytes: int) -> Iterator[bytes]:
     """Blocks of whole lines, the same each time."""
     is_compressed = decompressing.opened(raw) is not raw
     raw.seek(0)
-    for block in _decompressed_blocks(raw) if is_compressed else _stored_blocks(raw):
+    for block in _decompressed_blocks(raw, block_bytes) if is_compressed else _stored_blocks(raw, block_bytes):
         yield block.replace(b"\r\n", b"\n") if b"\r" in block else block
 
 
@@ -76,11 +76,11 @@ def _give_up(_notice: str) -> None:
     raise NotAPlainLogError
 
 
-def _stored_blocks(raw: IO[bytes]) -> Iterator[bytes]:
+def _stored_blocks(raw: IO[bytes], block_bytes: int) -> Iterator[bytes]:
     """The end of each is found first, so that its bytes are copied only once."""
     start = 0
     while True:
-        raw.seek(start + BLOCK_BYTES)
+        raw.seek(start + block_bytes)
         if len(raw.readline(decoding.MAX_LINE)) == decoding.MAX_LINE:
             raise NotAPlainLogError
         length = raw.tell() - start
@@ -94,12 +94,12 @@ def _stored_blocks(raw: IO[bytes]) -> Iterator[bytes]:
         start += length
 
 
-def _decompressed_blocks(raw: IO[bytes]) -> Iterator[bytes]:
+def _decompressed_blocks(raw: IO[bytes], block_bytes: int) -> Iterator[bytes]:
     parts: list[bytes] = []
     size = 0
     for data in decoding.decompressed(raw, _give_up):
         size += len(data)
-        if size < BLOCK_BYTES:
+        if size < block_bytes:
             parts.append(data)
             continue
         end = data.rfind(b"\n") + 1

@@ -18,6 +18,7 @@ from denyline_ingest.files.readers import Source
 # Where more of a file is notable, two passes cost more than they save.
 MAX_NOTABLE_SHARE = 0.5
 _THREADS = 2
+_TRIAL_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[
     """None for a file that is to be read whole. That also says what is wrong with one that cannot be read."""
     try:
         if readers.is_read_by_lines(source):
+            _try_the_start(source, now)
             return _list_lines(source, folder, now, progress)
     except (NotAPlainLogError, OSError, BadInputError):
         pass
@@ -56,13 +58,24 @@ def copy_excerpt(listing: ListedFile, chosen: pl.DataFrame) -> Source:
     excerpt = listing.folder / "excerpt"
     size = 0
     with listing.source.path.open("rb") as raw, excerpt.open("wb") as copy:
-        for of_block, block in zip(by_block, blocks.read(raw), strict=False):
+        for of_block, block in zip(by_block, blocks.read(raw, blocks.BLOCK_BYTES), strict=False):
             copy.write(blocks.lines_at(block, of_block))
             size += len(block)
     # A log that is still being written may grow.
     if size < listing.size:
         raise BadInputError(f"{listing.source.name}: it was cut while it was being read. Try again.")
     return replace(listing.source, excerpt=excerpt)
+
+
+def _try_the_start(source: Source, now: datetime) -> None:
+    """Another kind of log, such as a pod's, shows in its first lines, which cost far less than its first blocks."""
+    with source.path.open("rb") as raw:
+        if start := next(blocks.read(raw, _TRIAL_BYTES), None):
+            blocks.sort(start, _stream_of(source), now)
+
+
+def _stream_of(source: Source) -> str | None:
+    return source.export.stream if source.export else None
 
 
 def _list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[int], None]) -> ListedFile:
@@ -87,11 +100,11 @@ def _list_lines(source: Source, folder: Path, now: datetime, progress: Callable[
 def _sorted_blocks(
     source: Source, now: datetime, progress: Callable[[int], None]
 ) -> Iterator[tuple[bytes, SortedBlock]]:
-    stream = source.export.stream if source.export else None
+    stream = _stream_of(source)
     running: deque[tuple[bytes, Future[SortedBlock]]] = deque()
     reported = 0
     with source.path.open("rb") as raw, ThreadPoolExecutor(_THREADS) as threads:
-        for block in blocks.read(raw):
+        for block in blocks.read(raw, blocks.BLOCK_BYTES):
             running.append((block, threads.submit(blocks.sort, block, stream, now)))
             if len(running) > _THREADS:
                 oldest, sorting = running.popleft()

@@ -172,6 +172,13 @@ def test_any_other_file_is_read_whole(busy, tmp_path, spoil):
     assert excerpts_of(paths, tmp_path / "excerpts") == taking.Excerpts(sources_of(paths))
 
 
+def test_a_log_of_a_pod_is_given_up_at_its_start(tmp_path):
+    (path,) = write(tmp_path, {"log": ["I0310 12:00:00.000000       1 sync.go:12] synced\n"] * 30_000})
+    progress = []
+    assert passes.list_lines(Source(path, "log"), tmp_path / "listing", utc_now(), progress.append) is None
+    assert not progress
+
+
 def test_a_file_that_shrinks_between_the_passes_is_refused(busy, tmp_path):
     (path,) = write(tmp_path, {"log": lines_of(busy.authenticator)})
     listing = passes.list_lines(Source(path, "log"), tmp_path / "listing", utc_now(), lambda _: None)
