@@ -12,7 +12,7 @@ FROM sizes LEFT JOIN small USING (incident);
 -- The choice depends on the episodes alone, and not on the order in which they were stored.
 WITH own AS MATERIALIZED (
     SELECT rowid AS place, cause, principal, reason, verb, api_group, resource, namespace, groups,
-           first_seen, last_seen, success_at
+           first_seen, last_seen, success_at, (is_node, is_own_read) AS caller
     FROM episodes
     WHERE cluster = $cluster AND incident = $incident
 ), requests AS (
@@ -21,7 +21,8 @@ WITH own AS MATERIALIZED (
     FROM requests ORDER BY last_seen DESC, verb DESC, api_group DESC, resource DESC, namespace DESC LIMIT $most
 ), ends AS (
     -- Of each principal: its first, its last of each verb, and the first whose request had once worked.
-    SELECT principal, verb, min(first_seen) AS first, max(last_seen) AS last,
+    -- One role can serve nodes, people and denyline itself, and the severity depends on which were denied.
+    SELECT principal, caller, verb, min(first_seen) AS first, max(last_seen) AS last,
            min(first_seen) FILTER (success_at IS NOT NULL) AS first_after_success
     FROM own
     GROUP BY ALL
@@ -29,16 +30,16 @@ WITH own AS MATERIALIZED (
     SELECT own.*, 'newest' AS role, concat_ws(' ', api_group, resource, namespace) AS part
     FROM own SEMI JOIN newest_requests USING (verb, api_group, resource, namespace, last_seen)
     UNION ALL BY NAME
-    SELECT own.*, 'first' AS role FROM own JOIN ends USING (principal, verb) WHERE first_seen = first
+    SELECT own.*, 'first' AS role FROM own JOIN ends USING (principal, caller, verb) WHERE first_seen = first
     UNION ALL BY NAME
-    SELECT own.*, 'last' AS role FROM own JOIN ends USING (principal, verb) WHERE last_seen = last
+    SELECT own.*, 'last' AS role FROM own JOIN ends USING (principal, caller, verb) WHERE last_seen = last
     UNION ALL BY NAME
-    SELECT own.*, 'worked' AS role FROM own JOIN ends USING (principal, verb)
+    SELECT own.*, 'worked' AS role FROM own JOIN ends USING (principal, caller, verb)
     WHERE first_seen = first_after_success AND success_at IS NOT NULL
 ), chosen AS (
     SELECT arg_max(place, (reason, api_group, resource, namespace, groups)) AS place
     FROM candidates
-    GROUP BY role, part, principal, verb
+    GROUP BY role, part, principal, caller, verb
     UNION
     -- Any of these may be what hurt a rollout.
     SELECT place

@@ -64,6 +64,8 @@ class _EpisodeRow(NamedTuple):
     groups: str
     sessions: str
     pulled: bool
+    is_node: bool
+    is_own_read: bool
     doc: str
 
 
@@ -160,6 +162,8 @@ def _row(cluster: str, diagnosed: DiagnosedEpisode) -> _EpisodeRow:
         groups="\n".join(episode.groups),
         sessions="\n".join(episode.sessions),
         pulled=episode.pulled,
+        is_node=episode.is_node,
+        is_own_read=episode.is_own_read,
         doc=_EPISODE.dump_json(episode, exclude_defaults=True).decode(),
     )
 
