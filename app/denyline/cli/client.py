@@ -1,6 +1,7 @@
 """A client of denyline's own REST API. Commands get their answers through it, so they agree with the dashboard."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from http import HTTPStatus
@@ -133,9 +134,11 @@ class Api:
     def _client(self, seconds: float | None) -> httpx.AsyncClient:
         transport = self.make_transport() if self.make_transport else None
         # Over plain HTTP a proxy would be sent the token. Over HTTPS it only carries a tunnel.
-        may_use_proxy = self.url.startswith("https:")
+        is_https = self.url.startswith("https:")
+        # Loading the authorities takes longer than most requests, so plain HTTP gets a context that trusts nobody.
+        verify = True if is_https else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
-            return httpx.AsyncClient(transport=transport, timeout=seconds, trust_env=may_use_proxy)
+            return httpx.AsyncClient(transport=transport, timeout=seconds, trust_env=is_https, verify=verify)
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             raise BadInputError(f"Check SSL_CERT_FILE and the proxy variables: {error}") from None
 
