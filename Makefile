@@ -20,7 +20,7 @@ demo: .venv/has-product
 	exec $(BIN)/denyline demo --port $(PORT)
 
 test: lint
-	$(BIN)/pytest --quiet --numprocesses 3
+	$(BIN)/pytest --quiet --numprocesses 3 --dist worksteal
 
 lint: .venv/has-test
 	$(BIN)/ruff check .

@@ -1,10 +1,13 @@
 import gc
 import logging
 import os
+import shutil
 import socket
 from logging.handlers import QueueHandler
+from pathlib import Path
 from queue import SimpleQueue
 
+import duckdb
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
@@ -15,7 +18,7 @@ from denyline.service.runtime import Runtime
 from denyline.settings import Settings
 from denyline_core.common.times import utc_now
 from denyline_ingest.aws import clients
-from denyline_queries.db.store import Store
+from denyline_queries.db.store import FILE_NAME, Store
 from denyline_web.services import SyncRequest
 from tests.fake_aws import FakeAws
 from tests.fake_kubernetes import FakeKubernetes
@@ -52,6 +55,7 @@ os.environ |= {
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "raises_in_diagnosis: a cause or a case builder raises on purpose")
+    config.addinivalue_line("markers", "creates_stores: a new store goes through its migrations, and is no copy")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -86,6 +90,27 @@ def no_cause_raises(request, diagnosis_errors):
         assert errors, "The test is marked as raising in a diagnosis, but nothing was logged."
     elif errors:
         pytest.fail(errors[0], pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def empty_store_file(tmp_path_factory):
+    with Store(tmp_path_factory.mktemp("empty")) as empty:
+        return empty.folder / FILE_NAME
+
+
+@pytest.fixture(autouse=True)
+def new_stores_are_copies(request, empty_store_file, monkeypatch):
+    """In this process a new store starts as a copy of an empty one, which is quicker than its migrations."""
+    if request.node.get_closest_marker("creates_stores"):
+        return
+    connect = duckdb.connect
+
+    def connect_to_copy(database=":memory:", **options):
+        if Path(database).name == FILE_NAME and not Path(database).exists():
+            shutil.copyfile(empty_store_file, database)
+        return connect(database, **options)
+
+    monkeypatch.setattr(duckdb, "connect", connect_to_copy)
 
 
 @pytest.fixture

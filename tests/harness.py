@@ -24,6 +24,11 @@ from denyline_ingest.files.readers import Source
 from denyline_queries.reports.access.present import load_state
 from denyline_queries.reports.report import report
 from denyline_queries.tables import clusters
+from tests.forking import run_forked
+
+COMMAND_SECONDS = 180
+# A new client would load all certificate authorities, at each turn of a test that polls.
+HTTP = httpx.Client(timeout=60, headers={"Connection": "close"})
 
 
 def sources_of(paths):
@@ -93,6 +98,8 @@ class Denyline:
     def __init__(self, folder):
         self.folder, self.server, self.url = folder, None, None
         self.environment = {"DENYLINE_DATA": str(folder / "data"), "DENYLINE_POLL_SECONDS": "1"}
+        # A test of what Python does as it starts or imports sets this, and `run` then forks nothing.
+        self.starts_afresh = False
 
     def configure(self, text):
         (self.folder / "denyline.toml").write_text(text)
@@ -103,11 +110,18 @@ class Denyline:
         return subprocess.Popen(command, env=os.environ | self.environment, cwd=self.folder, text=True, **options)
 
     def run(self, *arguments, status=0, stdin=""):
+        done = self._run_afresh(arguments, stdin) if self.starts_afresh else self._run_forked(arguments, stdin)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def _run_afresh(self, arguments, stdin):
         process = self.start(*arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        out, err = process.communicate(stdin, 180)
-        assert "Traceback" not in err, err
-        assert process.returncode == status, out + err
-        return subprocess.CompletedProcess(arguments, status, out, err)
+        out, err = process.communicate(stdin, COMMAND_SECONDS)
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def _run_forked(self, arguments, stdin):
+        return run_forked(list(map(str, arguments)), os.environ | self.environment, self.folder, stdin, COMMAND_SECONDS)
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
@@ -119,7 +133,7 @@ class Denyline:
         assert self.url, (self.folder / "server.log").read_text()
 
     def get(self, path, **query):
-        return httpx.get(f"{self.url}/api/v1{path}", params=query, timeout=60).raise_for_status().json()
+        return HTTP.get(f"{self.url}/api/v1{path}", params=query).raise_for_status().json()
 
     def stop(self, how=signal.SIGTERM):
         server, self.server = self.server, None

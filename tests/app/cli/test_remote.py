@@ -4,7 +4,6 @@ import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
 import pytest
 import trustme
 import typer.main
@@ -13,7 +12,7 @@ from denyline.cli import app, client
 from denyline.demo.scribe import Scribe
 from docs.generate import leaves
 from tests.cast import ADMIN, CI, ago, outage
-from tests.harness import Denyline, eventually
+from tests.harness import HTTP, Denyline, eventually
 
 COMMANDS = dict(leaves(typer.main.get_command(app)))
 WITHOUT_A_SERVER = {"demo", "serve", "iam-policy", "history"}
@@ -114,7 +113,7 @@ def proxy():
 def passing_to(server, prefix=""):
     def answer(request):
         headers = {"Authorization": request.headers["Authorization"]}
-        response = httpx.get(server.url + request.path.removeprefix(prefix), headers=headers)
+        response = HTTP.get(server.url + request.path.removeprefix(prefix), headers=headers)
         return response.status_code, {"Content-Type": response.headers["Content-Type"]}, response.content
 
     return answer

@@ -31,6 +31,7 @@ def test_the_manuals_new_pod_cause_takes_one_file_and_one_line(denyline, tmp_pat
     (pods / f"{name}.py").write_text(source)
     family = (pods / "__init__.py").read_text()
     (pods / "__init__.py").write_text(family.replace("__name__,", f'__name__, "{name}",'))
+    denyline.starts_afresh = True
     denyline.environment["PYTHONPATH"] = ":".join([str(core.parent), *sys.path])
     ordinary = "2026-03-10T12:00:00Z INFO served a page\n" * 1000
     error = "2026-03-10T12:00:01Z ERROR RegionDisabledException: STS is not activated in this region\n"

@@ -6,6 +6,8 @@ import pytest
 from denyline_core.common.errors import UnreachableError
 from denyline_queries.db.store import FILE_NAME, Store
 
+pytestmark = pytest.mark.creates_stores
+
 
 def test_a_store_from_a_newer_release_is_refused_and_left_alone(tmp_path):
     Store(tmp_path).close()
