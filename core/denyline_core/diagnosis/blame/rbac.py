@@ -21,6 +21,32 @@ class LostBinding(NamedTuple):
     blame: Blame
 
 
+class _Link(NamedTuple):
+    """A binding or its role. A request is allowed only while both hold."""
+
+    writes: Sequence[Change]
+    allows: Callable[[Change], bool]
+
+    def holds_after(self, write: Change) -> bool:
+        return write.action != "delete" and self.allows(write)
+
+    def revocation(self, episode: Episode) -> Blame | None:
+        """A write that allowed the request, and had settled before the episode, clears all that came before it."""
+        start = bisect_left(self.writes, episode.first_seen, key=lambda write: write.settled) - 1
+        while start > 0 and not self.holds_after(self.writes[start]):
+            start -= 1
+        return find_revocation(episode, self.writes[max(start, 0) :], self.allows)
+
+    def was_broken_before(self, suspect: Change, episode: Episode) -> bool:
+        """The suspect then took nothing away. A success since the break shows that some write is not in view."""
+        earlier = bisect_left(self.writes, suspect.at, key=lambda write: write.at)
+        if not earlier:
+            return False
+        last = self.writes[earlier - 1]
+        worked_since = episode.success_at is not None and episode.success_at > last.settled
+        return not self.holds_after(last) and not worked_since
+
+
 def find_lost_binding(episode: Episode, history: History, other_reasons: Sequence[str]) -> LostBinding | None:
     """Where several bindings allowed the request, the last to go is the one that hurt.
 
@@ -89,18 +115,14 @@ def _names_the_caller(binding: Binding, episode: Episode) -> bool:
 def _end_of(binding: Binding, episode: Episode, history: History) -> Blame | None:
     """The first of the two ways in which a binding stops allowing a request."""
     writes = history.rbac.reaching
-    unbound = _revocation(episode, writes(binding.target), lambda write: _binds(write.document, binding))
-    narrowed = _revocation(episode, writes(binding.role_target), lambda write: _permits(write.document, episode))
-    blames = [blame for blame in (unbound, narrowed) if blame]
+    subjects = _Link(writes(binding.target), lambda write: _binds(write.document, binding))
+    rules = _Link(writes(binding.role_target), lambda write: _permits(write.document, episode))
+    blames = []
+    for link, other in ((subjects, rules), (rules, subjects)):
+        blame = link.revocation(episode)
+        if blame and not other.was_broken_before(blame.change, episode):
+            blames.append(blame)
     return min(blames, key=lambda blame: blame.change.at, default=None)
-
-
-def _revocation(episode: Episode, writes: Sequence[Change], allows: Callable[[Change], bool]) -> Blame | None:
-    """A write that allowed the request, and had settled before the episode, clears all that came before it."""
-    start = bisect_left(writes, episode.first_seen, key=lambda write: write.settled) - 1
-    while start > 0 and (writes[start].action == "delete" or not allows(writes[start])):
-        start -= 1
-    return find_revocation(episode, writes[max(start, 0) :], allows)
 
 
 def _binds(body: dict[str, Any] | None, binding: Binding) -> bool:

@@ -124,3 +124,15 @@ def test_a_write_that_leaves_a_role_as_it_was_is_not_blamed(log):
     log.request(at(5), ADMIN, "update", "roles/shop/deployer", responseObject=rules)
     log.request(at(12), CI, "list", "pods/shop", 403)
     assert only_incident(log).trigger is None
+
+
+def test_deleting_a_binding_is_innocent_once_its_role_lacks_the_request(log):
+    binding = {"subjects": [{"kind": "Group", "name": "deployers"}], "roleRef": {"kind": "Role", "name": "deployer"}}
+    log.request(at(1), CI, "get", "secrets/shop/registry", allowed_by=ALLOWED)
+    guilty = log.request(at(3), ADMIN, "delete", "rolebindings/shop/deploy")
+    log.request(at(4), CI, "get", "secrets/shop/registry", 403)
+    allow_secrets(log, 5, "database")
+    log.request(at(6), ADMIN, "create", "rolebindings/shop/deploy", 201, responseObject=binding)
+    log.request(at(8), ADMIN, "delete", "rolebindings/shop/deploy")
+    log.request(at(9), CI, "get", "secrets/shop/registry", 403)
+    assert {trigger for _, trigger, _ in blames(log)} - {None} == {guilty}
