@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ class _WithoutDocumentation(JSONFileLoader):  # type: ignore[misc]
         return None
 
 
+@cache
 def lean_loader() -> Any:
     return Loader(file_loader=_WithoutDocumentation())
 
