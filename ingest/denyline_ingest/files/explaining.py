@@ -29,6 +29,7 @@ def explain_files(
 ) -> Report:
     now = utc_now()
     with tempfile.TemporaryDirectory(prefix="denyline-") as folder, Store(Path(folder)) as store:
+        store.give_up_durability()
         excerpts = take_excerpts(files, cluster, span, now, Path(folder), progress)
         imported = import_files(store, excerpts.files, cluster, now, progress)
         with store.read() as db:

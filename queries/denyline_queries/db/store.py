@@ -108,6 +108,11 @@ class Store:
         with self._write_lock, self.session() as db:
             db.cursor.execute("CHECKPOINT")
 
+    def give_up_durability(self) -> None:
+        """For a store that will be thrown away: wait for the disk at no commit, and write nothing out at the close."""
+        with self.session() as db:
+            db.cursor.execute("SET fsync_mode = 'NONE'; PRAGMA disable_checkpoint_on_shutdown")
+
     def release_memory(self, wait_seconds: float = 0) -> None:
         """Drop the blocks that queries have read. DuckDB keeps them until it needs the room, or its limit is lowered.
 
