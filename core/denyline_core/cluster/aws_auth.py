@@ -103,7 +103,7 @@ class AwsAuth:
         return replace(self, rows=tuple(row for row in self.rows if row.family in families))
 
 
-class Section(NamedTuple):
+class ParsedSection(NamedTuple):
     rows: tuple[Row, ...] = ()
     accounts: tuple[str, ...] = ()
     faults: tuple[Fault, ...] = ()
@@ -119,12 +119,14 @@ def parse(data: Mapping[str, str]) -> AwsAuth | None:
     """Read a ConfigMap's `data`. None means that it is past our limits, so its content is unknown."""
     given = Sections.of(data).pieces
     pieces = {name: given[name] for name in SECTIONS if name in given}
-    whole = Section()
+    whole = ParsedSection()
     for name, own in pieces.items():
         section = read_row_by_row(name, own) or read_at_once(name, text_of(own))
         if section is None:
             return None
-        whole = Section(whole.rows + section.rows, whole.accounts + section.accounts, whole.faults + section.faults)
+        whole = ParsedSection(
+            whole.rows + section.rows, whole.accounts + section.accounts, whole.faults + section.faults
+        )
     return AwsAuth(Sections(pieces), *whole)
 
 
@@ -137,7 +139,7 @@ def lines_of_rows(section: str, text: str) -> list[int]:
 
 
 @lru_cache(maxsize=512)
-def read_at_once(section: str, text: str) -> Section | None:
+def read_at_once(section: str, text: str) -> ParsedSection | None:
     """None if the text is past our limits."""
     try:
         return _read(section, text)
@@ -145,7 +147,7 @@ def read_at_once(section: str, text: str) -> Section | None:
         return None
 
 
-def read_row_by_row(section: str, pieces: tuple[str, ...]) -> Section | None:
+def read_row_by_row(section: str, pieces: tuple[str, ...]) -> ParsedSection | None:
     """What `read_at_once` gives, without parsing a row that another version had. None unless that is sure."""
     if section not in ARN_KEY or length_of(pieces) > go_yaml.MAX_BYTES or not _ONLY_COMMENTS.fullmatch(pieces[0]):
         return None
@@ -156,8 +158,8 @@ def read_row_by_row(section: str, pieces: tuple[str, ...]) -> Section | None:
         return None
     rows = tuple(map(attrgetter("row"), lone_rows))
     if not any(map(attrgetter("faults"), lone_rows)):
-        return Section(rows)
-    return Section(rows, faults=tuple(_faults_in_place(pieces, list(filter(None, lone_rows)))))
+        return ParsedSection(rows)
+    return ParsedSection(rows, faults=tuple(_faults_in_place(pieces, list(filter(None, lone_rows)))))
 
 
 def _read_lone_row(section: str, piece: str) -> _LoneRow | None:
@@ -185,11 +187,11 @@ def _faults_in_place(pieces: Sequence[str], lone_rows: Sequence[_LoneRow]) -> It
         lines_before += piece.count("\n") + 1
 
 
-def _read(section: str, text: str) -> Section:
+def _read(section: str, text: str) -> ParsedSection:
     try:
         items = _items(text)
     except go_yaml.YamlError as error:
-        return Section(faults=(_syntax_fault(section, text, error),))
+        return ParsedSection(faults=(_syntax_fault(section, text, error),))
     rows: list[Row] = []
     accounts: list[str] = []
     faults: list[Fault] = []
@@ -202,7 +204,7 @@ def _read(section: str, text: str) -> Section:
             faults.extend(_type_faults(section, fields))
         elif not go_yaml.is_null(item):
             faults.append(Fault(section, go_yaml.line_of(item), "this item is ignored", empties_section=False))
-    return Section(tuple(rows), tuple(accounts), tuple(faults))
+    return ParsedSection(tuple(rows), tuple(accounts), tuple(faults))
 
 
 @lru_cache(maxsize=_REMEMBERED_ROWS)

@@ -23,7 +23,7 @@ from denyline_core.common import arn
 from denyline_core.common.times import END, Span
 from denyline_core.history import inferred, merger, replay
 from denyline_core.history.rbac_writes import RbacWrites
-from denyline_core.history.timeline import Timeline
+from denyline_core.history.timeline import AccessTimeline
 from denyline_core.history.trail import Trail, follow
 
 FactType = TypeVar("FactType")
@@ -65,7 +65,9 @@ class History:
             self._by_target[arn.identity(change.target)].append(change)
 
         self.rbac = RbacWrites(self.find("rbac"), seen)
-        self._timeline: Timeline = Timeline(self.find(*replay.KINDS), earlier._timeline if earlier else None)
+        self._timeline: AccessTimeline = AccessTimeline(
+            self.find(*replay.KINDS), earlier._timeline if earlier else None
+        )
         self._trails: dict[tuple[str, bool, bool], Trail] = {}
 
     def state_at(self, moment: datetime = END) -> AccessState:

@@ -15,7 +15,7 @@ from denyline_core.history.concerns import families_concerned
 
 
 @dataclass(frozen=True)
-class Step:
+class StateStep:
     """A change that altered the state."""
 
     change: Change
@@ -32,14 +32,14 @@ class Step:
         return ascii((replace(self.change, data=None), self.change.data is None))
 
 
-class Timeline:
-    def __init__(self, changes: Sequence[Change], earlier: "Timeline | None" = None) -> None:
+class AccessTimeline:
+    def __init__(self, changes: Sequence[Change], earlier: "AccessTimeline | None" = None) -> None:
         """The changes come oldest first. The steps of `earlier` are taken over as far as it began in the same way."""
         self.start = replay.initial_state(changes)
         self._changes = changes
         # For each change, None if it altered nothing.
-        self._outcomes: list[Step | None] = earlier._outcomes_shared_with(self) if earlier else []
-        self.steps: list[Step] = list(filter(None, self._outcomes))
+        self._outcomes: list[StateStep | None] = earlier._outcomes_shared_with(self) if earlier else []
+        self.steps: list[StateStep] = list(filter(None, self._outcomes))
         for change in changes[len(self._outcomes) :]:
             self._replay(change)
 
@@ -51,7 +51,7 @@ class Timeline:
         steps_so_far = bisect_right(self.steps, moment, key=lambda step: step.change.at)
         return self.steps[steps_so_far - 1].after if steps_so_far else self.start
 
-    def concerning(self, principal: str) -> list[Step]:
+    def concerning(self, principal: str) -> list[StateStep]:
         """The steps that may have altered how a principal resolves, oldest first."""
         by_family = self._positions_by_family
         positions = {*by_family.get(arn.family(principal), ()), *by_family.get(arn.ANY_FAMILY, ())}
@@ -68,12 +68,12 @@ class Timeline:
     def _replay(self, change: Change) -> None:
         before = self.end
         after = replay.apply(before, change)
-        step = Step(change, before, after) if after != before else None
+        step = StateStep(change, before, after) if after != before else None
         self._outcomes.append(step)
         if step:
             self.steps.append(step)
 
-    def _outcomes_shared_with(self, later: "Timeline") -> list[Step | None]:
+    def _outcomes_shared_with(self, later: "AccessTimeline") -> list[StateStep | None]:
         if later.start != self.start:
             return []
         shared = 0

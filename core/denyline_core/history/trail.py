@@ -9,7 +9,7 @@ from denyline_core.access.resolve import Resolution, resolve
 from denyline_core.access.state import AccessState
 from denyline_core.cluster.changes import Change
 from denyline_core.common import arn
-from denyline_core.history.timeline import Timeline
+from denyline_core.history.timeline import AccessTimeline
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Trail:
         return bisect_right(self.transitions, moment, key=lambda transition: transition.change.at)
 
 
-def follow(principal: str, timeline: Timeline, *, is_node: bool, entry_dead: bool) -> Trail:
+def follow(principal: str, timeline: AccessTimeline, *, is_node: bool, entry_dead: bool) -> Trail:
     def resolved_in(state: AccessState) -> Resolution:
         if entry_dead:
             state = replace(state, stale=state.stale | {arn.identity(principal)})

@@ -39,7 +39,7 @@ class _Event(TypedDict):
 _EVENTS = TypeAdapter(list[_Event], config=ConfigDict(defer_build=True))
 
 
-class Run(NamedTuple):
+class EventRun(NamedTuple):
     """It starts after one closing brace and ends after another, so a list is still whole without it."""
 
     start: int
@@ -47,7 +47,7 @@ class Run(NamedTuple):
     lines: pl.DataFrame
 
 
-def find(text: str) -> Iterator[Run]:
+def find(text: str) -> Iterator[EventRun]:
     """The runs in any part of a file. Only the caller can tell whether they are items of a list that it reads."""
     position = 0
     while first := _BETWEEN_EVENTS.search(text, position):
@@ -57,7 +57,7 @@ def find(text: str) -> Iterator[Run]:
         if end - start < MIN_RUN:
             continue
         if (lines := _decode(text[text.index("{", start) : end])) is not None:
-            yield Run(start, end, lines)
+            yield EventRun(start, end, lines)
 
 
 def _end_of_page(text: str, start: int) -> int:

@@ -36,7 +36,7 @@ class AttributedTimeline(Timeline):
     is_thinned: bool = False
 
 
-class _Denied(NamedTuple):
+class _WhereDenied(NamedTuple):
     """Where a cluster's denials are to be looked for."""
 
     cluster: str
@@ -69,7 +69,7 @@ def _shares(db: Session, clusters: Sequence[str], line: Timeline, incident_id: s
     span = _in_whole_minutes(line)
     scope = {"clusters": clusters, "since": span.start, "until": span.end, "incident": incident_id}
     shares = []
-    for denied in db.rows(_Denied, _SQL["families_with_denials"], families=FAMILIES_OF_DENIALS, **scope):
+    for denied in db.rows(_WhereDenied, _SQL["families_with_denials"], families=FAMILIES_OF_DENIALS, **scope):
         shares += db.rows(
             Share,
             _SQL["shares"].over(denials_of(denied.families)),
