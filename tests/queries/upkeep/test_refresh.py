@@ -1,6 +1,7 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -32,7 +33,12 @@ def verdicts(order):
     return report.totals, sorted((incident.model_dump(exclude={"id"}) for incident in report.incidents), key=str)
 
 
+@pytest.fixture(scope="module")
+def all_at_once():
+    return verdicts(list(range(7)))
+
+
 @settings(max_examples=5)
 @given(st.permutations(range(7)))
-def test_the_order_of_arrival_changes_nothing(order):
-    assert verdicts(list(order)) == verdicts(list(range(7)))
+def test_the_order_of_arrival_changes_nothing(all_at_once, order):
+    assert verdicts(list(order)) == all_at_once
