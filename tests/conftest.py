@@ -18,6 +18,7 @@ from denyline.service.runtime import Runtime
 from denyline.settings import Settings
 from denyline_core.common.times import utc_now
 from denyline_ingest.aws import clients
+from denyline_queries.db import store as store_module
 from denyline_queries.db.store import FILE_NAME, Store
 from denyline_web.services import SyncRequest
 from tests.fake_aws import FakeAws
@@ -111,6 +112,13 @@ def new_stores_are_copies(request, empty_store_file, monkeypatch):
         return connect(database, **options)
 
     monkeypatch.setattr(duckdb, "connect", connect_to_copy)
+
+
+@pytest.fixture(autouse=True)
+def stores_start_no_threads(monkeypatch):
+    """On a few rows, DuckDB's threads only cost time. Other processes and shared stores have them."""
+    monkeypatch.setitem(store_module._CONFIG, "threads", 1)
+    monkeypatch.setitem(store_module._CONFIG, "async_threads", 0)
 
 
 @pytest.fixture

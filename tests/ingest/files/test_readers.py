@@ -12,8 +12,8 @@ from tests.ingest.exports import FORMS, essence, powershell_list
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_same_answer_as_the_plain_logs(log, events, form):
-    assert essence(explain(FORMS[form](events))) == essence(explain(log))
+def test_every_form_gives_the_same_answer_as_the_plain_logs(plain_report, events, form):
+    assert essence(explain(FORMS[form](events))) == essence(plain_report)
 
 
 @pytest.mark.parametrize(

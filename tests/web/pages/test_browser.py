@@ -39,20 +39,23 @@ PAGES = [
 ]
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser():
     with sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, offline])
-        page = browser.new_context(
-            permissions=["clipboard-read", "clipboard-write"], timezone_id="Asia/Tokyo"
-        ).new_page()
+        with playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, offline]) as launched:
+            yield launched
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"], timezone_id="Asia/Tokyo") as context:
+        page = context.new_page()
         page.complaints = []
         page.on("console", lambda message: message.type == "error" and page.complaints.append(message.text))
         page.on("pageerror", lambda error: page.complaints.append(error))
         expect.set_options(timeout=30_000)
         yield page
-        browser.close()
 
 
 def test_from_sign_in_to_a_copied_fix_by_keyboard(denyline, page):
