@@ -63,11 +63,12 @@ def _bound(kind: str, request: Request, state: AccessState) -> Iterator[tuple[st
             yield subject.name, own.decide(request)
 
 
-def everyones_permissions(state: AccessState) -> dict[str, Permissions]:
+def everyones_permissions(state: AccessState) -> Mapping[str, Permissions]:
     """Of each IAM principal that is meant to be mapped or was let in, and of each account in mapAccounts."""
-    everyone = {name: permissions_after(admit_principal(name, state), state.rbac) for name in state.principals}
-    for account in state.accounts:
-        everyone[account] = permissions_of(account, state)
+    everyone: dict[str, Permissions] = state.permissions_found
+    if not everyone:
+        found = {name: permissions_after(admit_principal(name, state), state.rbac) for name in state.principals}
+        everyone |= found | {account: permissions_of(account, state) for account in state.accounts}
     return everyone
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from denyline_core.access.rbac import Rbac
 from denyline_core.cluster.aws_auth import AwsAuth
@@ -68,6 +68,11 @@ class AccessState:
         written += [logged.principal for logged in self.last_let_in_as.values()]
         by_identity = {arn.identity(name): name for name in written}
         return sorted(arn.canonical(self._true_arns.get(key, name)) for key, name in by_identity.items())
+
+    @cached_property
+    def permissions_found(self) -> dict[str, Any]:
+        """Where `everyones_permissions` keeps its answer. The check of each fix asks it of the same state again."""
+        return {}
 
     def _bound_in_mapped_accounts(self) -> list[str]:
         """These need no row: mapAccounts lets each in under its ARN, and a binding names that."""

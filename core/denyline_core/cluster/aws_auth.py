@@ -130,7 +130,8 @@ def parse(data: Mapping[str, str]) -> AwsAuth | None:
     return AwsAuth(Sections(pieces), *whole)
 
 
-def lines_of_rows(section: str, text: str) -> list[int]:
+@lru_cache(maxsize=64)
+def lines_of_rows(section: str, text: str) -> Sequence[int]:
     """The line on which each of a section's rows begins, counted from 1."""
     try:
         return [go_yaml.line_of(item) for item in _items(text) if isinstance(item, MappingNode)]

@@ -113,7 +113,7 @@ def _present_state(outage: Outage, context: Context) -> AccessState:
             gone_at[key] = max(seen.last, gone_at.get(key, seen.last))
     last_calls = {arn.identity(episode.principal): episode.last_seen for episode in outage.denied}
     back = {key for key, at in last_calls.items() if key in gone_at and at > gone_at[key]}
-    return replace(context.access, deleted=context.access.deleted - back)
+    return replace(context.access, deleted=context.access.deleted - back) if back else context.access
 
 
 def _state_at(moment: datetime, trigger: Change | None, context: Context) -> AccessState:

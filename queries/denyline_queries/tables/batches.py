@@ -11,6 +11,9 @@ from denyline_core.cluster.facts import Fact
 
 Table = Literal["auth_lines", "audit_requests", "app_errors", "unparsed"]
 
+# On its way into the store a body is also held as JSON, in a frame, and by DuckDB.
+_COPIES_OF_A_BODY = 4
+
 
 class TrailChange(NamedTuple):
     """A CloudTrail change belongs to an account, and to whichever cluster has this EKS name there."""
@@ -58,6 +61,12 @@ class Batch:
     def __len__(self) -> int:
         events = sum(frame.height for _, frame in self.frames)
         return events + len(self.changes) + len(self.trail) + len(self.facts)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it holds. One write of aws-auth can outweigh hundreds of events."""
+        bodies = sum(len(text) for change in self.changes for text in (change.data or {}).values())
+        return _COPIES_OF_A_BODY * bodies + sum(int(frame.estimated_size()) for _, frame in self.frames)
 
     @property
     def recognised(self) -> int:

@@ -22,12 +22,12 @@ hash(
 -- name: possible_denials
 -- The rows from which denials are made, which are far quicker to list.
 SELECT $authenticator_family AS family, ts, principal, reason FROM auth_lines
-WHERE cluster = $cluster AND ts >= $first_day AND kind = 'denied'
+WHERE cluster = $cluster AND ts >= $nearby_since AND kind = 'denied'
 UNION ALL BY NAME
 SELECT if(code = 401, $unauthorized_family, $forbidden_family) AS family, ts, principal, username,
        verb, api_group, resource, namespace
 FROM audit_requests
-WHERE cluster = $cluster AND ts >= $first_day AND code IN (401, 403)
+WHERE cluster = $cluster AND ts >= $nearby_since AND code IN (401, 403)
 UNION ALL BY NAME
 SELECT if(source = 'tool', $tool_family, $pod_family) AS family, ts, action AS verb, resource
 FROM app_errors
@@ -81,7 +81,8 @@ WITH denials AS (
 )
 SELECT DISTINCT strand, family, date_trunc('day', ts) AS day
 FROM denials
-SEMI JOIN touched USING (strand);
+SEMI JOIN touched USING (strand)
+WHERE family <> $forbidden_family OR ts >= $since;
 
 -- name: of_changed_owners
 -- The episodes of denials whose bearing has changed.
