@@ -61,3 +61,12 @@ def test_an_episode_of_the_first_format_gets_the_cause_and_trigger_of_its_key(ke
         released.execute("UPDATE episodes SET key = ?", [key.text])
     with Store(tmp_path) as store, store.read() as db:
         assert {episodes.key_of(db, "shop", incident.id) for incident in report_of(store).incidents} == {key}
+
+
+def test_the_episodes_of_the_second_format_get_their_columns(tmp_path):
+    (tmp_path / FILE_NAME).write_bytes(lzma.decompress(FORMATS[1].read_bytes()))
+    with Store(tmp_path) as store, store.read() as db:
+        rows = db.cursor.execute("SELECT rowid, username, sessions, is_node FROM episodes").fetchall()
+        stored = [episodes.at_places(db, [place])[0] for place, *_ in rows]
+    assert [row[1:] for row in rows] == [(one.username, "\n".join(one.sessions), one.is_node) for one in stored]
+    assert {one.is_node for one in stored} == {True, False}

@@ -21,6 +21,7 @@ READ_SECONDS = 20
 
 _SQL = SqlFile(__name__)
 _MEMORY_LIMIT = "320MB"
+_MEMORY_LIMIT_OF_MIGRATIONS = "1.5GB"
 # Of the blocks that were read from the file, this many bytes are worth keeping for the next poll.
 _KEPT_BLOCKS = 16 << 20
 _CONFIG: dict[str, Any] = {
@@ -176,8 +177,15 @@ class Store:
                 "Upgrade denyline; the store was left as it is."
             )
         for number in range(stored_format + 1, schema.NEWEST_FORMAT + 1):
-            with self.write() as db:
+            with self._with_room_to_migrate(), self.write() as db:
                 schema.migrate_to(db, number)
+
+    @contextmanager
+    def _with_room_to_migrate(self) -> Iterator[None]:
+        """A migration is one transaction over whole tables, and a store that cannot finish it cannot be opened."""
+        self._connection.execute(f"SET memory_limit = '{_MEMORY_LIMIT_OF_MIGRATIONS}'")
+        yield
+        self._connection.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
 
     @contextmanager
     def _counted_as_open(self) -> Iterator[None]:

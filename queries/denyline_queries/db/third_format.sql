@@ -1,3 +1,16 @@
+-- name: episodes
+SELECT rowid FROM {table} ORDER BY rowid;
+
+-- name: episodes_between
+SELECT rowid AS position, doc FROM {table} WHERE rowid BETWEEN $first AND $last;
+
+-- name: set_columns_of_episodes
+UPDATE {table} episode
+SET username = filled.username, groups = filled.groups, sessions = filled.sessions,
+    pulled = filled.pulled, is_node = filled.is_node, is_own_read = filled.is_own_read
+FROM filled
+WHERE episode.rowid = position;
+
 -- name: writes_of_aws_auth
 SELECT rowid FROM changes WHERE kind = 'aws-auth' ORDER BY rowid;
 

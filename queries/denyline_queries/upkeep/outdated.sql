@@ -34,7 +34,7 @@ FROM app_errors
 WHERE cluster = $cluster AND ts >= $first_day;
 
 -- name: principals_of_new_lines
-SELECT principal FROM auth_lines WHERE cluster = $cluster AND ts BETWEEN $since AND $until;
+SELECT DISTINCT principal FROM auth_lines WHERE cluster = $cluster AND ts BETWEEN $since AND $until;
 
 -- name: has_new_notes
 EXISTS (FROM auth_lines WHERE cluster = $cluster AND ts BETWEEN $since AND $until AND kind = 'note' AND reason <> '');
@@ -74,7 +74,7 @@ WITH denials AS (
     FROM denials
     WHERE ts > $until
       AND (
-          principal IN (SELECT principal FROM (@tables.views.successful_events))
+          principal IN (SELECT DISTINCT principal FROM (@tables.views.successful_events))
           OR (family = $authenticator_family AND (reason = $name_lookup_reason OR @has_new_notes))
           OR @is_of_eks
       )

@@ -1,5 +1,5 @@
 -- Upkeep sums up an incident's episodes, and finds their callers, without reading their documents.
--- Groups and sessions are each one text, with a name on each line.
+-- Groups and sessions are each one text, with a name on each line. third_format.py fills these columns.
 
 ALTER TABLE main.episodes ADD COLUMN username VARCHAR;
 ALTER TABLE main.episodes ADD COLUMN groups VARCHAR;
@@ -14,40 +14,6 @@ ALTER TABLE pulled_only.episodes ADD COLUMN sessions VARCHAR;
 ALTER TABLE pulled_only.episodes ADD COLUMN pulled BOOLEAN;
 ALTER TABLE pulled_only.episodes ADD COLUMN is_node BOOLEAN;
 ALTER TABLE pulled_only.episodes ADD COLUMN is_own_read BOOLEAN;
-
-CREATE TEMP MACRO as_lines(doc, path) AS coalesce(array_to_string(json_extract_string(doc, path), chr(10)), '');
-
-CREATE TEMP MACRO is_of_a_node(doc) AS coalesce(
-    list_has_any(
-        (doc ->> '$.groups[*]') || (doc ->> '$.success_groups[*]'), ['system:bootstrappers', 'system:nodes']
-    )
-    OR starts_with(doc ->> 'username', 'system:node:')
-    OR CASE doc ->> 'family'
-        WHEN 'forbidden'
-        THEN starts_with(doc ->> 'principal', 'arn:') AND regexp_matches(doc ->> 'user_agent', '^kube(let|-proxy)')
-        WHEN 'authenticator'
-        THEN regexp_matches(as_lines(doc, '$.sessions[*]'), '(?m)^m?i-(\w{8}|\w{17})$')
-             AND NOT json_exists(doc, '$.success_at') AND NOT json_exists(doc, '$.is_own_read')
-        ELSE (doc ->> 'family') = 'silence'
-    END,
-    false
-);
-
-UPDATE main.episodes
-SET username = coalesce(doc ->> 'username', ''),
-    groups = as_lines(doc, '$.groups[*]'),
-    sessions = as_lines(doc, '$.sessions[*]'),
-    pulled = json_exists(doc, '$.pulled'),
-    is_node = is_of_a_node(doc),
-    is_own_read = json_exists(doc, '$.is_own_read');
-
-UPDATE pulled_only.episodes
-SET username = coalesce(doc ->> 'username', ''),
-    groups = as_lines(doc, '$.groups[*]'),
-    sessions = as_lines(doc, '$.sessions[*]'),
-    pulled = json_exists(doc, '$.pulled'),
-    is_node = is_of_a_node(doc),
-    is_own_read = json_exists(doc, '$.is_own_read');
 
 -- A digest of the part of the history that bore on an owner's episodes when they were last diagnosed.
 -- Without a row, the history counts as changed for that owner.
