@@ -16,11 +16,14 @@ RECHECK_EVERY = 10 * MINUTE
 
 
 class _CheckConditions(NamedTuple):
-    """The faults are looked for again when any of these changes."""
-
     history_revision: int
     upkeep_is_done: bool
     period: datetime
+
+    def still_hold(self, now: "_CheckConditions") -> bool:
+        """Faults that were looked for in the middle of a poll are looked for again after it."""
+        is_whole = self.upkeep_is_done or not now.upkeep_is_done
+        return is_whole and (self.history_revision, self.period) == (now.history_revision, now.period)
 
 
 class _CachedFaults(NamedTuple):
@@ -39,7 +42,7 @@ def _faults_of(db: Session, cluster: Cluster, now: datetime) -> Sequence[Cluster
         period=floor(now, RECHECK_EVERY),
     )
     cached = db.cache.get(cluster.name, _CachedFaults)
-    if cached and cached.conditions == conditions:
+    if cached and cached.conditions.still_hold(conditions):
         return cached.faults
 
     history = load_history(db, cluster)
