@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from denyline.cli import app
 from denyline.settings import Account, Destination, Route, Settings, WatchedCluster
+from denyline.settings.secrets import MAX_FILE_BYTES
 from denyline_core.diagnosis.cause import Trait
 from denyline_core.diagnosis.causes import FAMILIES
 
@@ -47,6 +48,16 @@ def settings() -> Iterator[str]:
         for name, field in model.model_fields.items():
             default = "required" if field.is_required() else _shown(field.default)
             yield f"| `{name}` | {default} | {field.description} |"
+    yield (
+        "\n## Secrets\n\nIn `denyline.toml`, a setting that is marked as a secret can be written in three ways.\n\n"
+        "| Written as | The secret is |\n|---|---|\n"
+        '| `secret = "TEXT"` | That text. |\n'
+        '| `secret = { env = "PROD_PAGER_KEY" }` | The value of that environment variable. |\n'
+        '| `secret = { file = "/run/secrets/prod-pager" }` | The content of that file. A relative path starts at the working folder. |\n\n'
+        "The variable or file must hold one line. A byte order mark, and spaces and line ends around the secret, are dropped.\n"
+        f"A file may have up to {MAX_FILE_BYTES >> 10} KiB. Secrets are read once, at the start, so restart `serve` after you change one.\n"
+        "If the variable or file is missing or empty, every command that reads these settings ends with exit status 2 and names it."
+    )
 
 
 def _shown(default: object) -> str:

@@ -32,13 +32,15 @@ class _Variables(Settings, BaseSettings):
 
 def load_settings(**flags: object) -> Settings:
     """A flag that is `None` was not given."""
-    _warn_of_unknown_variables()
     given_flags = {name: value for name, value in flags.items() if value is not None}
+    secret_variables: set[str] = set()
     try:
-        settings = Settings.model_validate(_read_file() | _read_variables() | given_flags)
+        settings = Settings.model_validate(_read_file() | _read_variables() | given_flags, context=secret_variables)
     except ValidationError as error:
         mistakes = " ".join(_describe(mistake) for mistake in error.errors())
         raise BadInputError(f"Bad setting: {mistakes}") from None
+    finally:
+        _warn_of_unknown_variables(secret_variables)
     return settings.model_copy(update={"data": settings.data.expanduser()})
 
 
@@ -72,11 +74,12 @@ def _is_service_link(variable: str, value: str) -> bool:
     return bool(_SERVICE_LINK_NAME.fullmatch(variable))
 
 
-def _warn_of_unknown_variables() -> None:
+def _warn_of_unknown_variables(secret_variables: set[str]) -> None:
     known = {*Settings.model_fields, "config", "server"}
     for variable, value in os.environ.items():
         name = variable.removeprefix(_PREFIX).lower()
-        if not variable.startswith(_PREFIX) or name in known or _is_service_link(variable, value):
+        is_used = name in known or variable in secret_variables
+        if not variable.startswith(_PREFIX) or is_used or _is_service_link(variable, value):
             continue
         warning = f"{variable} is no setting, and is ignored."
         if similar := _similar_setting(name):

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, model_validator
 from pydantic_settings import NoDecode
 
+from denyline.settings.secrets import Secret
 from denyline.settings.tables import Account, Destination, DestinationKind, Route, TomlTable, WatchedCluster
 
 
@@ -30,8 +31,8 @@ class Settings(TomlTable):
     public_url: str = Field(
         "", pattern=r"^(https?://\S+)?$", description="The dashboard's address, for links in alerts."
     )
-    token: SecretStr = Field(SecretStr(""), description="Token for the API and the dashboard.")
-    read_token: SecretStr = Field(SecretStr(""), description="A second token, which may only read.")
+    token: Secret = Field(SecretStr(""), description="Token for the API and the dashboard. A [secret](#secrets).")
+    read_token: Secret = Field(SecretStr(""), description="A second token, which may only read. A [secret](#secrets).")
     trusted_proxies: CommaSeparated[IPvAnyNetwork] = Field([], description="Addresses or networks of a sign-in proxy.")
     identity_header: str = Field("X-Forwarded-User", description="The header in which that proxy names the user.")
     allowed_hosts: CommaSeparated[str] = Field(
@@ -52,17 +53,21 @@ class Settings(TomlTable):
     )
     archive_to: str = Field("", description="A folder or `s3://` prefix that `serve` archives to every hour.")
 
-    slack_url: SecretStr = Field(SecretStr(""), description="Slack incoming webhook.")
-    webhook_url: SecretStr = Field(SecretStr(""), description="Generic webhook.")
-    webhook_secret: SecretStr = Field(SecretStr(""), description="Key that signs its posts.")
-    pagerduty_key: SecretStr = Field(SecretStr(""), description="Routing key of a PagerDuty Events v2 integration.")
+    slack_url: Secret = Field(SecretStr(""), description="Slack incoming webhook. A [secret](#secrets).")
+    webhook_url: Secret = Field(SecretStr(""), description="Generic webhook. A [secret](#secrets).")
+    webhook_secret: Secret = Field(SecretStr(""), description="Key that signs its posts. A [secret](#secrets).")
+    pagerduty_key: Secret = Field(
+        SecretStr(""), description="Routing key of a PagerDuty Events v2 integration. A [secret](#secrets)."
+    )
     sns_topic: str = Field("", description="ARN of an SNS topic.")
-    smtp_url: SecretStr = Field(
-        SecretStr(""), description="`smtp://user:password@host:587` for STARTTLS, or `smtps://`."
+    smtp_url: Secret = Field(
+        SecretStr(""), description="`smtp://user:password@host:587` for STARTTLS, or `smtps://`. A [secret](#secrets)."
     )
     email_to: CommaSeparated[str] = Field([], description="E-mail recipients.")
     email_from: str = Field("", description="E-mail sender.")
-    heartbeat_url: SecretStr = Field(SecretStr(""), description="A URL that gets a POST after each good poll.")
+    heartbeat_url: Secret = Field(
+        SecretStr(""), description="A URL that gets a POST after each good poll. A [secret](#secrets)."
+    )
     stale_minutes: float = Field(15, gt=0, le=100_000, description="A source that is unread for this long is an alert.")
     digest_time: time = Field(time(9), description="Time of day at which the digest goes out.")
     digest_days: CommaSeparated[Weekday] = Field(

@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
 
+from denyline.settings.secrets import Secret
 from denyline_core.models.report import Severity
 
 
@@ -48,8 +49,13 @@ class DestinationKind(StrEnum):
 class Destination(TomlTable):
     name: str = Field(description="What routes call it.")
     kind: DestinationKind = Field(description="`slack`, `email`, `pagerduty`, `sns` or `webhook`.")
-    address: SecretStr = Field(SecretStr(""), description="Its URL, or the topic's ARN. PagerDuty has a default.")
-    secret: SecretStr = Field(SecretStr(""), description="PagerDuty's routing key, or the webhook's signing key.")
+    address: Secret = Field(
+        SecretStr(""),
+        description="Its URL (for SMTP, with login) or topic ARN. PagerDuty has a default. A [secret](#secrets).",
+    )
+    secret: Secret = Field(
+        SecretStr(""), description="PagerDuty's routing key, or the webhook's signing key. A [secret](#secrets)."
+    )
     to: list[str] = Field([], description="E-mail recipients.")
     sender: str = Field("", description="E-mail sender.")
 
