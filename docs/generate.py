@@ -19,9 +19,15 @@ _GENERATED = "<!-- Written by `make docs`. Change the code, not this page. -->"
 
 
 def causes() -> Iterator[str]:
-    yield "# Causes\n\nIds are permanent. Within a section, the first cause that fits wins. A routine cause is always `info`."
+    yield (
+        "# Causes\n\nEvery [incident](glossary.md#incident) has one [cause](glossary.md#cause). Look up its id here to see what it\n"
+        "means. Ids never change, so you can use them in scripts and in `denyline mute add --cause`.\n\n"
+        "The sections group the causes by where the failure shows, so some ids appear twice. Within a section, denyline picks\n"
+        'the first cause that fits. A cause marked "Routine" is background noise on most clusters, and its\n'
+        "[severity](glossary.md#severity) is always `info`."
+    )
     for family in FAMILIES:
-        yield f"\n## {family.title}\n\n| Cause | When it is named |\n|---|---|"
+        yield f"\n## {family.title}\n\n| Cause | What it means |\n|---|---|"
         for cause in family.causes:
             routine = " Routine." if cause.has(Trait.ROUTINE) else ""
             yield f"| `{cause.id}` | **{cause.title}.** {' '.join(cause.description.split())}{routine} |"

@@ -13,9 +13,9 @@ from denyline_core.fixes.steps import check
 
 @cause("unexplained", "Unexplained", Trait.ROUTINE, Trait.MAY_KEEP_NODES_OUT)
 def unexplained(case: Case) -> Finding:
-    """Whatever no other cause claims, with its evidence: nothing is dropped.
+    """No other cause fits. The incident still shows its evidence, so no denial is dropped.
 
-    That includes 401s for which there is no authenticator log, and 403s from admission or a quota.
+    This includes 401s for which there is no authenticator log, and 403s from admission control or a quota.
     """
     episode = case.episode
     if episode.family == Family.UNAUTHORIZED:

@@ -18,9 +18,10 @@ _SIGNATURE = Signature(r"failed\ querying\ private\ DNS | failed\ to\ find\ node
     signature=_SIGNATURE,
 )
 def node_name_lookup_failed(case: AuthenticationCase) -> Finding:
-    """The role is mapped, but EC2 would not give the instance's private DNS name. Old nodes work on from a cache.
+    """The node role is mapped, but the control plane could not get the instance's private DNS name from EC2.
 
-    Either the cluster role lost `ec2:DescribeInstances`, or the instance is in another account.
+    Either the cluster's role lost `ec2:DescribeInstances`, or the instance is in another account. Existing nodes keep
+    working because their names are cached.
     """
     message = case.episode.message
     if is_refusal(message):

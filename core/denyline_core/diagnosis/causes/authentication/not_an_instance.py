@@ -13,7 +13,10 @@ _SIGNATURE = Signature(r"SessionName\ did\ not\ contain\ an\ instance\ id")
     "not-an-instance", "A node role used by something else", Trait.ROUTINE, Trait.NEVER_RESOLVES, signature=_SIGNATURE
 )
 def not_an_instance(case: AuthenticationCase) -> Finding:
-    """A person or a tool assumed a node role, whose user name needs an instance id. Nodes are not affected."""
+    """A person or a tool assumed a node role, whose user name template needs an EC2 instance id.
+
+    The real nodes are not affected.
+    """
     caller = listing(case.episode.sessions) or "the caller"
     advice = "Use another role for people and tools, and see who may assume this one."
     return Finding(

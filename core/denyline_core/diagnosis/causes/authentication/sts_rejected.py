@@ -18,7 +18,10 @@ _SIGNATURE = Signature(
 
 @cause("sts-rejected", "STS refused the token", signature=_SIGNATURE)
 def sts_rejected(case: AuthenticationCase) -> Finding:
-    """STS refused and gave no reason, as on old builds, or its host name was not accepted. Candidates are listed."""
+    """STS refused the token without a reason, or the cluster did not accept the STS host name in the token.
+
+    Old authenticator builds log no reason. The incident lists the possible causes.
+    """
     return Finding(
         "The token was refused without a reason: expired credentials, a wrong cluster name, a wrong secret key "
         "and an STS host that the cluster does not accept all fit.",

@@ -16,9 +16,10 @@ _SIGNING_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
 
 @cause("token-expired", "Expired token", signature=_SIGNATURE)
 def token_expired(case: AuthenticationCase) -> Finding:
-    """The token was signed over 15 minutes ago.
+    """The token was signed more than 15 minutes ago.
 
-    A constant signing time is a cached token; a constant offset is a slow clock.
+    If every denial has the same signing time, the client is reusing a cached token. If every token is equally old on
+    arrival, the client's clock is slow.
     """
     episode = case.episode
     find = find_the_caller(episode)

@@ -15,9 +15,10 @@ from denyline_core.fixes.steps import check
 
 @cause("binding-removed", "A permission was taken away", Trait.IMPLIES_FORMER_ACCESS, Trait.WORTH_SEARCHING_BACK)
 def binding_removed(case: ForbiddenCase) -> Finding | None:
-    """A binding, role rule, group or access policy that allowed this request is gone, or a new entry overrode the row.
+    """A binding, role rule, group or access policy that allowed this request was removed.
 
-    Earlier allowed requests name what allowed them, and only a change to that is blamed.
+    A new access entry that overrides the aws-auth row has the same effect. The audit log records what allowed the
+    earlier requests, and only a change to that is named as the trigger.
     """
     if case.refused_by_admission:
         return None

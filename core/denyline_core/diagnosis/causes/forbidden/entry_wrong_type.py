@@ -11,9 +11,10 @@ from denyline_core.fixes.equivalents import node_type_of
 
 @cause("entry-wrong-type", "A node role has a STANDARD entry")
 def entry_wrong_type(case: ForbiddenCase) -> Finding | None:
-    """A node role's access entry is of type `STANDARD`. It wins over aws-auth and gives no node identity.
+    """A node role has an access entry of type `STANDARD`, which overrides aws-auth and gives no node identity.
 
-    The fix re-creates it with the node type. Auto Mode wants `EC2` and `AmazonEKSAutoNodePolicy`.
+    The fix creates the entry again with the right node type. Auto Mode nodes need the type `EC2` and
+    `AmazonEKSAutoNodePolicy`.
     """
     episode, entry = case.episode, case.during.entry_in_force
     if not episode.is_node or names.NODES in episode.groups:

@@ -7,7 +7,10 @@ from denyline_core.fixes.steps import check
 
 @cause("no-credentials-sent", "No credentials sent", Trait.ROUTINE)
 def no_credentials_sent(case: ForbiddenCase) -> Finding | None:
-    """The caller is `system:anonymous`. Repair its credential plugin. A binding would let everyone in."""
+    """The client sent no credentials, so it is `system:anonymous`.
+
+    Repair its credential plugin. Do not bind a role to that user, because that would give access to everyone.
+    """
     if case.episode.username != names.ANONYMOUS:
         return None
     client = case.episode.user_agent or "no user agent"

@@ -20,10 +20,11 @@ _MAX_ALLOWANCES = 3
 
 @cause("no-permission", "No permission", Trait.ROUTINE, Trait.IGNORES_EKS_USERS)
 def no_permission(case: ForbiddenCase) -> Finding | None:
-    """Forbidden, with no sign that the request was ever allowed. Common, and often chronic.
+    """The request is forbidden, and nothing shows that it was ever allowed.
 
-    It says what the caller has, and the fix is the smallest grant. A 403 from admission or a quota is never this, and
-    refusals of EKS's own `eks:` users are only counted.
+    This is common, and often goes on for a long time. The incident lists the caller's permissions, and the fix is the
+    smallest grant that allows the request. A 403 from admission control or a quota never gets this cause. Refusals of
+    EKS's own `eks:` users are counted, but make no incident.
     """
     if case.refused_by_admission:
         return None

@@ -9,9 +9,9 @@ from denyline_core.diagnosis.finding import Finding, who_did
 
 @cause("node-missing-group", "Nodes lack a group", Trait.WORTH_SEARCHING_BACK)
 def node_missing_group(case: ForbiddenCase) -> Finding | None:
-    """A node is let in without `system:nodes`, or a Windows node without `eks:kube-proxy-windows`.
+    """A node is let in without the group `system:nodes`, or a Windows node without `eks:kube-proxy-windows`.
 
-    One space too many in the YAML folds two groups into one, without any error.
+    One extra space of YAML indentation can cause this: it joins two groups into one, without any error.
     """
     episode = case.episode
     missing = _missing_group(episode)

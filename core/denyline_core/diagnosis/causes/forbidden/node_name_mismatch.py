@@ -8,7 +8,10 @@ from denyline_core.fixes.steps import Step, check
 
 @cause("node-name-mismatch", "The kubelet's name is not the EC2 name", Trait.WORTH_SEARCHING_BACK)
 def node_name_mismatch(case: ForbiddenCase) -> Finding | None:
-    """The mapping is right, but the kubelet calls itself something else, usually because of a custom DHCP domain."""
+    """The mapping is right, but the kubelet's node name differs from the instance's private DNS name in EC2.
+
+    The usual reason is a custom domain name in the VPC's DHCP options.
+    """
     at_odds = names_at_odds(case.episode)
     if at_odds is None or not case.episode.is_node:
         return None

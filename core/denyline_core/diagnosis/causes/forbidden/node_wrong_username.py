@@ -9,9 +9,10 @@ from denyline_core.diagnosis.finding import Finding, who_did
 
 @cause("node-wrong-username", "Nodes get the wrong user name", Trait.WORTH_SEARCHING_BACK)
 def node_wrong_username(case: ForbiddenCase) -> Finding | None:
-    """A node's user name is not `system:node:` and its name.
+    """A node is let in under a user name other than `system:node:` followed by its Node's name.
 
-    A wrong template, a duplicate row (the last wins), a role shared with Fargate, or an Auto Mode entry on other nodes.
+    The usual reasons are a wrong user name template, a duplicate aws-auth row (the last one wins), a role shared with
+    Fargate, or an Auto Mode access entry used by other nodes.
     """
     episode = case.episode
     if not episode.is_node or names.NODES not in episode.groups:

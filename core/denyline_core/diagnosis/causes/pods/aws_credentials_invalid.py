@@ -37,7 +37,10 @@ _SIGNED_WRONGLY = re.compile("SignatureDoesNotMatch|we calculated|InvalidSignatu
 
 @cause("aws-credentials-invalid", "AWS does not accept the credentials", signature=_SIGNATURE)
 def aws_credentials_invalid(case: PodCase) -> Finding:
-    """The keys have expired or are unknown, or the signature or the clock is wrong. No policy was asked."""
+    """The access keys are expired or unknown, or the request's signature or the clock is wrong.
+
+    No IAM policy was evaluated.
+    """
     fault, advice = _fault_and_advice(case.episode.message)
     source = check("Where it runs, see where its credentials come from.", "aws configure list")
     steps = [check(advice), source]

@@ -20,10 +20,10 @@ _INSTANCE_PROFILE = re.compile(r"instance ?profile", re.IGNORECASE)
 
 @cause("aws-endpoint-unreachable", "STS or IAM cannot be reached", reasons=[Reason.AWS_ENDPOINT_UNREACHABLE])
 def aws_endpoint_unreachable(case: PodCase) -> Finding:
-    """A time-out or a failed DNS lookup toward STS, IAM or the Pod Identity agent's EKS Auth. No permission is missing.
+    """A call to STS, IAM or EKS Auth (which the Pod Identity agent uses) timed out or failed its DNS lookup.
 
-    STS needs a regional VPC endpoint or working DNS. Karpenter avoids IAM with `spec.instanceProfile`, except for
-    `ListInstanceProfiles`.
+    No permission is missing. For STS, check DNS and the regional VPC endpoint. Setting `spec.instanceProfile` stops
+    Karpenter's calls to IAM, except for `ListInstanceProfiles`.
     """
     episode = case.episode
     service = "EKS Auth" if episode.resource == "eks-auth" else episode.resource.upper()

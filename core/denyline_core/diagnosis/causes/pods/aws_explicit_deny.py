@@ -18,7 +18,10 @@ _POLICY_KIND = re.compile(
 
 @cause("aws-explicit-deny", "A policy forbids the call", reasons=[Reason.AWS_EXPLICIT_DENY])
 def aws_explicit_deny(case: PodCase) -> Finding:
-    """An explicit deny, a service control policy or a boundary refuses the call. More permissions do nothing."""
+    """An explicit deny, a service control policy or a permissions boundary refuses the call.
+
+    Adding permissions does not help.
+    """
     found = _POLICY_KIND.search(case.episode.message)
     kind = found["kind"] if found else "policy"
     article = "An" if kind[0] in "aeiou" else "A"

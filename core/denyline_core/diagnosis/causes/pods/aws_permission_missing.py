@@ -20,10 +20,10 @@ _MAX_NAMED = 10
 
 @cause("aws-permission-missing", "The role lacks a permission", reasons=[Reason.AWS_PERMISSION_MISSING])
 def aws_permission_missing(case: PodCase) -> Finding:
-    """The intended role is refused an action.
+    """The caller has the intended IAM role, but the role is not allowed an action.
 
-    A well-known controller is told the policy that it is meant to have. For Karpenter's instance-profile calls,
-    `spec.instanceProfile` also works.
+    For a well-known controller, the fix names the policy that it should have. For Karpenter's instance profile calls,
+    setting `spec.instanceProfile` also works.
     """
     episode = case.episode
     if not episode.verb and _OF_A_KEY.search(episode.message):

@@ -48,9 +48,10 @@ _PULL_POLICY = "AmazonEC2ContainerRegistryPullOnly or AmazonEC2ContainerRegistry
 
 @cause("ecr-refused", "ECR refuses a node or a controller", signature=_SIGNATURE)
 def ecr_refused(case: PodCase) -> Finding:
-    """ECR answered 401 or 403. For an image pull the node's role and the repository's policy decide, never the pod's.
+    """ECR answered 401 or 403.
 
-    A controller that reads ECR itself, such as Flux, must log in with a role of its own.
+    An image pull depends on the node's role and the repository policy, never on the pod's role. A controller that calls
+    ECR itself, such as Flux, must log in with a role of its own.
     """
     message = case.episode.message
     repository = _REPOSITORY.search(message)

@@ -14,7 +14,10 @@ _SIGNATURE = Signature(
 
 @cause("efs-mount-refused", "EFS refuses a mount", signature=_SIGNATURE)
 def efs_mount_refused(case: PodCase) -> Finding:
-    """EFS was reached and said no: by its file system policy, or because an access point's directory is missing."""
+    """EFS was reachable and refused the mount.
+
+    Either its file system policy denies the mount, or the access point's directory does not exist.
+    """
     policy = case.commands.aws("efs", "describe-file-system-policy", "--file-system-id", placeholder("FILE_SYSTEM"))
     return Finding(
         "EFS refuses the mount. It was reached, so the network is not at fault.",

@@ -34,9 +34,10 @@ _BY_ITS_CODE = Signature(
 
 @cause("irsa-trust-mismatch", "The role does not trust the pod", signature=_IN_IAMS_WORDS | _BY_ITS_CODE)
 def irsa_trust_mismatch(case: PodCase) -> Finding:
-    """STS refused `AssumeRoleWithWebIdentity`. The issuer, audience and subject are compared with the trust policy.
+    """STS refused `AssumeRoleWithWebIdentity`.
 
-    The fix is the corrected statement. Wider permissions on the role do nothing.
+    denyline compares the pod's issuer, audience and subject with the role's trust policy, and the fix is the corrected
+    statement. Adding permissions to the role does not help.
     """
     differences = trust.differences(case.trust_policy, case.web_identity) if case.trust_policy else []
     because = _what_differs(case, differences)

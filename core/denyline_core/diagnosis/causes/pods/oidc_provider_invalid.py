@@ -39,7 +39,8 @@ _LIST_PROVIDERS = "aws iam list-open-id-connect-providers"
 def oidc_provider_invalid(case: PodCase) -> Finding:
     """STS answered `InvalidIdentityToken`.
 
-    IAM has no provider for the cluster's issuer, or not with this audience, or cannot verify the token with it.
+    IAM has no OIDC provider for the cluster's issuer, or the provider lacks the token's audience, or the token cannot
+    be verified with it.
     """
     message = case.episode.message
     if "required claim" in message:

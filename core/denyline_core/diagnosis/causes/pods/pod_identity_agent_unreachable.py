@@ -17,7 +17,7 @@ _SIGNATURE = Signature(
 
 @cause("pod-identity-agent-unreachable", "The Pod Identity agent does not answer", signature=_SIGNATURE)
 def pod_identity_agent_unreachable(case: PodCase) -> Finding:
-    """The pod has an association, but cannot connect to the agent on its node."""
+    """The pod has a Pod Identity association, but cannot connect to the agent on its node."""
     label = "app.kubernetes.io/name=eks-pod-identity-agent"
     agents = case.commands.kubectl("get", "pods", "-n", "kube-system", "-l", label, "-o", "wide")
     return Finding(

@@ -17,7 +17,7 @@ _SIGNATURE = Signature(
 
 @cause("role-arn-invalid", "The role's ARN is malformed", signature=_SIGNATURE)
 def role_arn_invalid(case: PodCase) -> Finding:
-    """What was given as the role to assume is not a role's ARN. No trust policy was asked."""
+    """The value given as the role to assume is not a valid IAM role ARN. The trust policy was never evaluated."""
     form = "It must read arn:aws:iam::ACCOUNT:role/NAME, with no quotes, spaces or unfilled variables."
     where = "For a pod, correct the eks.amazonaws.com/role-arn annotation of its service account, and re-create it."
     steps = [check(form), check(where)]

@@ -16,9 +16,10 @@ _EXTERNAL_SECRETS = re.compile(r"external-?secret|SecretStore", re.IGNORECASE)
 
 @cause("role-assumes-itself", "A role is told to assume itself")
 def role_assumes_itself(case: PodCase) -> Finding | None:
-    """A pod that already holds a role is told to assume that same role. Remove the controller's own setting.
+    """A pod that already has an IAM role is configured to assume that same role.
 
-    It is latent where a pod's description has an assume-role argument equal to its `AWS_ROLE_ARN`.
+    Remove the assume-role setting from the controller. If a pod's description has an assume-role argument equal to its
+    `AWS_ROLE_ARN`, this is reported as a latent fault.
     """
     episode = case.episode
     held, wanted = arn.parse(episode.role), arn.parse(episode.resource)

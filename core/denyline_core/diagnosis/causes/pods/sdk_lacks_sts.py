@@ -39,7 +39,7 @@ _JAVASCRIPT = Signature(
 
 @cause("sdk-lacks-sts", "The program lacks the SDK's STS module", signature=_JAVA | _DOTNET | _JAVASCRIPT)
 def sdk_lacks_sts(case: PodCase) -> Finding:
-    """The pod has a web identity token, but the program does not ship the part of the SDK that trades it at STS.
+    """The pod has a web identity token, but the program lacks the SDK module that exchanges it at STS.
 
     The SDK then finds no credentials, or falls back to the node's role. No change in IAM helps.
     """

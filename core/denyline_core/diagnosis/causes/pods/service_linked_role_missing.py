@@ -17,7 +17,10 @@ _SERVICES = {"Spot Fleet": "spotfleet", "Spot": "spot", "EC2 Fleet": "ec2fleet",
 
 @cause("service-linked-role-missing", "A service-linked role is missing", signature=_SIGNATURE)
 def service_linked_role_missing(case: PodCase) -> Finding:
-    """The account lacks a role that AWS makes at a service's first use, and the caller may not create it."""
+    """The account lacks a service-linked role, and the caller may not create it.
+
+    AWS creates such a role when a service is first used.
+    """
     name = next((name for name in _SERVICES if name in case.episode.message), "")
     service = f"{_SERVICES[name]}.amazonaws.com" if name else placeholder("SERVICE")
     create = shell("aws", "iam", "create-service-linked-role", "--aws-service-name", service)

@@ -13,7 +13,10 @@ _SIGNATURE = Signature(
 
 @cause("session-too-long", "It asks for too long a session", signature=_SIGNATURE)
 def session_too_long(case: PodCase) -> Finding:
-    """STS was asked for a longer session than the role allows. A role assumed from another role allows one hour."""
+    """The caller asked STS for a longer session than the role allows.
+
+    A role that is assumed from another role allows one hour at most.
+    """
     lower = check("Ask for 3,600 seconds, which every role allows.")
     if "chaining" in case.episode.message:
         return Finding("It asks for more than the one hour that a role assumed from another role can last.", [lower])

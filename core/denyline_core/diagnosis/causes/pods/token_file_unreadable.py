@@ -29,7 +29,10 @@ _SIGNATURE = Signature(
 
 @cause("token-file-unreadable", "The pod cannot read its token file", signature=_SIGNATURE)
 def token_file_unreadable(case: PodCase) -> Finding:
-    """The projected token is not mounted, or the container's user may not read it. IAM was never asked."""
+    """The projected token is not mounted, or the container's user may not read it.
+
+    No request reached AWS, so IAM is not at fault.
+    """
     if re.search(_MISSING, case.episode.message, re.VERBOSE):
         advice = "EKS mounts it as the pod is created. Re-create the pod, and do not set its path by hand."
         return Finding("Its token file is not where it is told to look. IAM is not at fault.", [check(advice)])

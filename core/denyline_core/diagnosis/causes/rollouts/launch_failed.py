@@ -16,11 +16,11 @@ _MAX_OBSTACLES = 3
 
 @cause("launch-failed", "Auto Scaling could not launch new nodes", reasons=[Reason.LAUNCH_FAILED])
 def launch_failed(case: RolloutCase) -> Finding | None:
-    """A rollout failed, or has been stuck for 10 minutes, on launches that failed and that no retry overcame.
+    """Auto Scaling could not launch instances, so a rollout failed or has been stuck for 10 minutes.
 
-    The reason is Auto Scaling's: capacity, a quota, a KMS key, a subnet, the launch template or Spot. Any other is
-    quoted. Where no activity is in view, it comes from the update's error or the node group's health. This is not a
-    fault of access to the cluster.
+    A launch that worked on a retry does not count. denyline recognizes failures of capacity, a quota, a KMS key, a
+    subnet, the launch template and Spot, and quotes any other. Without Auto Scaling's activities, it takes the reason
+    from the update's error or the node group's health. This is not an access fault.
     """
     rollout = case.rollout
     if rollout is None:

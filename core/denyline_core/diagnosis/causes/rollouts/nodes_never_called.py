@@ -9,9 +9,10 @@ from denyline_core.fixes.steps import check
 
 @cause("nodes-never-called", "New nodes never reached the cluster", reasons=[Reason.NEVER_CALLED])
 def nodes_never_called(case: RolloutCase) -> Finding:
-    """A rollout failed, or instances were launched over 15 minutes ago, and they are in no authenticator line.
+    """New instances never appear in the authenticator log, after a failed rollout or 15 minutes after their launch.
 
-    The log was flowing, and denials that name nobody do not explain it. This is not a mapping fault.
+    This is reported only if the log was being delivered, and if denials that name no caller cannot be from these
+    instances. The mapping is not at fault, so check the user data and the network.
     """
     instances = case.episode.sessions
     instance = instances[0] if instances else placeholder("INSTANCE")

@@ -7,7 +7,7 @@ from denyline_core.fixes.steps import check
 
 @cause("nodes-not-ready", "New nodes were let in but did not become ready", reasons=[Reason.NOT_READY])
 def nodes_not_ready(case: RolloutCase) -> Finding:
-    """A rollout failed with `NodeCreationFailure`, but its instances were granted and never refused.
+    """A rollout failed with `NodeCreationFailure`, but its instances were let in and never refused.
 
     This is not an access fault.
     """

@@ -16,9 +16,10 @@ _MAX_MESSAGE = 400
 
 @cause("rollout-failed", "EKS reports that a rollout failed", reasons=[Reason.ROLLOUT_FAILED])
 def rollout_failed(case: RolloutCase) -> Finding | None:
-    """An update or the creation of a node group failed, and nothing else in view explains it.
+    """An update or the creation of a node group failed, and no other cause explains it.
 
-    It quotes EKS's code and gives the next check for it. It names pods that kept coming back to a drained node.
+    The incident quotes EKS's error code and says what to check next. It also names pods that kept being scheduled back
+    onto a node that was being drained.
     """
     rollout = case.rollout
     if rollout is None:

@@ -24,7 +24,7 @@ _SIGNATURE = Signature(
 
 @cause("access-entry-invalid", "EKS refuses the access entry as written", signature=_SIGNATURE)
 def access_entry_invalid(case: ToolCase) -> Finding:
-    """An entry names a principal that IAM does not know in that form, or a group with a reserved prefix."""
+    """The entry has a principal ARN that IAM does not know in that form, or a group with a reserved prefix."""
     if "group name" in case.episode.message:
         reserved = listing(names.RESERVED_PREFIXES, most=len(names.RESERVED_PREFIXES))
         return Finding(

@@ -10,7 +10,10 @@ _SIGNATURE = Signature(r"configmaps?\ \W{0,3} aws-auth \W{0,3}\ already\ exists"
 
 @cause("aws-auth-already-exists", "aws-auth already exists", Trait.WORTH_SEARCHING_BACK, signature=_SIGNATURE)
 def aws_auth_already_exists(case: ToolCase) -> Finding:
-    """A tool tried to create aws-auth, which EKS had already made for a node group. Never delete it."""
+    """A tool tried to create aws-auth, which EKS had already created for a node group.
+
+    Do not delete the existing ConfigMap to get past the error.
+    """
     return Finding(
         "EKS had already made aws-auth for a node group, so creating it fails and nothing was changed.",
         [

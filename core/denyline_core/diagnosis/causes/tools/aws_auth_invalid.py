@@ -18,5 +18,8 @@ _SIGNATURE = Signature(r"aws-auth\ ConfigMap\ in\ your\ cluster\ is\ invalid", m
     signature=_SIGNATURE,
 )
 def aws_auth_invalid(case: ToolCase) -> Finding:
-    """EKS says that aws-auth is invalid, or a version in view does not parse, whether or not anyone was denied."""
+    """EKS reports that aws-auth is invalid, or a stored version does not parse.
+
+    This is reported even if nobody has been denied.
+    """
     return describe_fault(case.commands, case.aws_auth, case.broken_by, EKS_REPORT)

@@ -16,7 +16,7 @@ _SIGNATURE = Signature(
 
 @cause("aws-auth-not-found", "A tool did not find aws-auth", signature=_SIGNATURE)
 def aws_auth_not_found(case: ToolCase) -> Finding:
-    """A tool tried to read or patch aws-auth, and there is none where it looked."""
+    """A tool tried to read or patch aws-auth, and the ConfigMap does not exist where the tool looked."""
     commands = case.commands
     mode = commands.describe_cluster("cluster.accessConfig.authenticationMode")
     return Finding(

@@ -60,7 +60,10 @@ _SIGNATURE = Signature(
 
 @cause("client-unauthorized", "A client was told Unauthorized", signature=_SIGNATURE)
 def client_unauthorized(case: ToolCase) -> Finding:
-    """A client of Kubernetes printed `Unauthorized`. Clients are never told why; the authenticator log says."""
+    """A Kubernetes client printed `Unauthorized`.
+
+    The API server never tells a client why. The reason is in the authenticator log.
+    """
     commands = case.commands
     steps = [
         check("Read that log, with AWS credentials. It is off unless someone turned it on.", commands.explain()),

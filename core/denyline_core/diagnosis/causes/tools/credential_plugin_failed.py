@@ -50,7 +50,10 @@ _NOTHING_SENT = "Nothing was sent to the cluster, so its mappings are not the fa
 
 @cause("credential-plugin-failed", "The credential plugin gave no token", signature=_SIGNATURE)
 def credential_plugin_failed(case: ToolCase) -> Finding:
-    """The kubeconfig's plugin is missing, speaks an old API version, or has no AWS credentials. Nothing was sent."""
+    """The kubeconfig's credential plugin is missing, uses an old API version, or has no AWS credentials.
+
+    No request reached the cluster.
+    """
     because, steps = _fault_and_steps(case)
     return Finding(f"{because} {_NOTHING_SENT}", steps)
 

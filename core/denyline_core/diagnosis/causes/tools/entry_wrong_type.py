@@ -10,7 +10,7 @@ from denyline_core.fixes.steps import note
 
 @cause(in_audit_log.id, in_audit_log.title, *in_audit_log.traits, reasons=[Reason.PRINTED_FORBIDDEN])
 def entry_wrong_type(case: ToolCase) -> Finding | None:
-    """A kubelet printed a 403 that names it by its session's ARN, as a `STANDARD` entry does."""
+    """A kubelet printed a 403 in which its user name is a session ARN, as a `STANDARD` access entry gives."""
     if case.refusal is None or not case.is_of_kubelet:
         return None
     user = case.refusal.user

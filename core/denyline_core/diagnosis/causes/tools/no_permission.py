@@ -41,7 +41,10 @@ _MISSING_ROLE = re.compile(r'(?P<kind>\w*role)\.rbac\.authorization\.k8s\.io "(?
 
 @cause(in_audit_log.id, in_audit_log.title, *in_audit_log.traits, signature=_SIGNATURE)
 def no_permission(case: ToolCase) -> Finding | None:
-    """A program printed the API server's 403. The text gives no groups, so the fix starts by finding them."""
+    """A program printed a 403 from the API server.
+
+    The message does not show the caller's groups, so the fix starts by finding them.
+    """
     refusal = case.refusal
     if refusal is None:
         return None

@@ -12,7 +12,7 @@ _ALWAYS_ALLOWED = {("create", "nodes"), ("list", "services"), ("list", "csidrive
 
 @cause(in_audit_log.id, in_audit_log.title, *in_audit_log.traits, reasons=[Reason.PRINTED_FORBIDDEN])
 def node_missing_group(case: ToolCase) -> Finding | None:
-    """A printed 403 refuses a node what every member of `system:nodes` may do."""
+    """A printed 403 shows that a node was refused something that every member of `system:nodes` may do."""
     refusal = case.refusal
     if refusal is None or refusal.request is None or not refusal.user.startswith(names.NODE_PREFIX):
         return None

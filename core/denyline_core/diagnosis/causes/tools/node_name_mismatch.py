@@ -9,7 +9,10 @@ from denyline_core.diagnosis.reasons import Reason
 
 @cause(in_audit_log.id, in_audit_log.title, *in_audit_log.traits, reasons=[Reason.PRINTED_FORBIDDEN])
 def node_name_mismatch(case: ToolCase) -> Finding | None:
-    """A kubelet printed that it was refused its own Node or lease, and it arrived under an EC2 name."""
+    """A kubelet printed that it was refused its own Node or lease.
+
+    It was let in under its EC2 name, and calls itself something else.
+    """
     at_odds = case.node_names
     if at_odds is None or not may_be_ec2_name(at_odds):
         return None

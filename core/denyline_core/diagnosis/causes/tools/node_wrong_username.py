@@ -15,7 +15,7 @@ _MAKE_NAMES_AGREE = check(
 
 @cause(in_audit_log.id, in_audit_log.title, *in_audit_log.traits, reasons=[Reason.PRINTED_FORBIDDEN])
 def node_wrong_username(case: ToolCase) -> Finding | None:
-    """A printed 403 shows a node under a user name that is not its Node's, or whose template was not filled in."""
+    """A printed 403 shows a node whose user name does not match its Node's name, or still contains a template."""
     mapping_steps = node_mapping.check_and_mend(case.commands)
     if at_odds := case.node_names:
         because = f"The node {at_odds.claimed} arrives as {names.NODE_PREFIX}{at_odds.mapped}, which is not its name."

@@ -16,7 +16,7 @@ HEALTH_ISSUE = Signature(
 
 @cause("nodegroup-access-denied", "EKS says that a node role is not mapped", signature=HEALTH_ISSUE)
 def nodegroup_access_denied(case: ToolCase) -> Finding:
-    """A node group's health says that its nodes have no access, and nothing in view says more."""
+    """A node group's health issue says that its nodes have no access, and no other data gives the reason."""
     episode, commands = case.episode, case.commands
     role = arn.short(episode.role)
     steps = [

@@ -31,7 +31,7 @@ _SIGNATURE = Signature(
 
 @cause(with_record.id, with_record.title, *with_record.traits, signature=_SIGNATURE)
 def rollout_failed(case: ToolCase) -> Finding:
-    """A tool printed the code with which EKS failed a node group, and EKS's own record is not in view."""
+    """A tool printed the error code of a failed node group, and denyline does not have EKS's own record of it."""
     commands = case.commands
     code = next((code for code in _MEANINGS if code in case.episode.message), "NodeCreationFailure")
     steps = checks_for_code(Problem(code), commands)

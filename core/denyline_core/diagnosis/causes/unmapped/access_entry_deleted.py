@@ -9,9 +9,10 @@ from denyline_core.fixes.steps import check, follow_up
 
 @cause("access-entry-deleted", "Access entry deleted")
 def access_entry_deleted(case: UnmappedCase) -> Finding | None:
-    """A successful `DeleteAccessEntry` in this cluster, or an entry that vanished between two polls.
+    """The principal's access entry was deleted.
 
-    The fix creates it again as it was.
+    CloudTrail shows a successful `DeleteAccessEntry` for this cluster, or the entry disappeared between two pulls. The
+    fix creates the entry again as it was.
     """
     blame = case.blame_on("access-entry", "delete")
     if blame is None:

@@ -9,9 +9,9 @@ from denyline_core.fixes.steps import check
 
 @cause("access-lost", "Access lost, no change in view", Trait.SHOWS_REFUSED_WRITES, Trait.WORTH_SEARCHING_BACK)
 def access_lost(case: UnmappedCase) -> Finding | None:
-    """The principal was granted earlier and is not now, and no change in view explains it.
+    """The principal was let in earlier and is refused now, and no stored change explains why.
 
-    The fix names the missing source and the checks that would decide.
+    The fix names the data source that is missing, and the checks that would find the cause.
     """
     episode, commands = case.episode, case.commands
     if episode.success_at is None:

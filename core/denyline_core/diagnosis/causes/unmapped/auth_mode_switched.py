@@ -9,7 +9,7 @@ from denyline_core.fixes.steps import follow_up
 
 @cause("auth-mode-switched", "Authentication mode switched to API")
 def auth_mode_switched(case: UnmappedCase) -> Finding | None:
-    """The mode became `API`, which ignores aws-auth, and the principal was only there.
+    """The authentication mode became `API`, which ignores aws-auth, and only aws-auth mapped the principal.
 
     The switch cannot be undone, so the fix creates access entries.
     """

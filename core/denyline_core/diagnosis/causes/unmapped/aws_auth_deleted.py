@@ -9,9 +9,10 @@ from denyline_core.fixes.steps import write
 
 @cause("aws-auth-deleted", "aws-auth deleted", Trait.CLUSTER_WIDE, Trait.WORTH_SEARCHING_BACK)
 def aws_auth_deleted(case: UnmappedCase) -> Finding | None:
-    """aws-auth was really deleted: not as a dry run, and not refused.
+    """The aws-auth ConfigMap was deleted.
 
-    The fix creates the last good version again, as the cluster's creator or through an access entry.
+    A dry run or a refused request does not count. The fix creates the last good version again. Run it as the cluster's
+    creator, or as a principal with an access entry.
     """
     blame = case.blame_on("aws-auth", "delete")
     only_reported = case.blame is None and case.authenticator_reported(Reason.AWS_AUTH_DELETED)

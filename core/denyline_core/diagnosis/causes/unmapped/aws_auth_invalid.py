@@ -23,10 +23,10 @@ EKS_REPORT = "EKS reports that aws-auth is invalid"
     Trait.WORTH_SEARCHING_BACK,
 )
 def aws_auth_invalid(case: UnmappedCase) -> Finding | None:
-    """A section of aws-auth is not valid YAML, which empties all of it.
+    """A section of aws-auth is not valid YAML, so every row in that section is ignored.
 
-    The trigger is the first write that broke it, and the fix puts the section back and names the line. An unquoted
-    `username: {{SessionName}}` is such a fault; a repeated user name is not.
+    An unquoted `username: {{SessionName}}` causes this, but a repeated user name does not. The trigger is the first
+    write that broke the section. The fix names the faulty line and restores the section.
     """
     if not _explains_the_denial(case):
         return None

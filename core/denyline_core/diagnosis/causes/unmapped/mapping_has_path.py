@@ -9,9 +9,9 @@ from denyline_core.fixes.steps import check
 
 @cause("mapping-has-path", "The row's ARN has a path", Trait.WORTH_SEARCHING_BACK)
 def mapping_has_path(case: UnmappedCase) -> Finding | None:
-    """The row says `role/some/path/NAME`, but callers arrive without their role's path, so it never matches.
+    """The aws-auth row says `role/some/path/NAME`, but a caller's role ARN has no path, so the row never matches.
 
-    For an IAM user it is the other way round: the path must be there.
+    For an IAM user the rule is the opposite: the row must include the path.
     """
     # https://docs.aws.amazon.com/eks/latest/userguide/creating-access-entries.html
     row = case.flawed_row(FlawKind.PATH)

@@ -11,10 +11,10 @@ from denyline_core.models.report import LatentFault
 
 @cause("mapping-removed", "Removed from aws-auth", Trait.WORTH_SEARCHING_BACK)
 def mapping_removed(case: UnmappedCase) -> Finding | None:
-    """One version of aws-auth maps the principal and a later one does not, perhaps days before the first denial.
+    """A write to aws-auth removed the principal's row, possibly days before the first denial.
 
-    It is only likely where the earliest version in view lacks the row and the grants stop at that write.
-    An access entry that should have taken over, and did not, is reported as a latent fault.
+    If the oldest stored version already lacks the row, and the principal's grants stop at that write, the confidence is
+    only `likely`. If an access entry should have taken over and did not, it is reported as a latent fault.
     """
     blame = case.blame_on("aws-auth")
     if blame is None:

@@ -8,9 +8,9 @@ from denyline_core.diagnosis.finding import Finding, who_did
 
 @cause("mapping-wrong-arn", "The row holds the wrong kind of ARN", Trait.WORTH_SEARCHING_BACK)
 def mapping_wrong_arn(case: UnmappedCase) -> Finding | None:
-    """The row holds an `assumed-role`, `instance-profile` or Fargate profile ARN, or stray white space.
+    """The aws-auth row has an `assumed-role`, `instance-profile` or Fargate profile ARN, or stray white space.
 
-    Only the role's own ARN matches.
+    Only the ARN of the IAM role itself matches.
     """
     flaw = case.flaw(FlawKind.WRONG_ARN)
     if flaw is None or flaw.row is None:

@@ -7,7 +7,7 @@ from denyline_core.diagnosis.finding import Finding, who_did
 
 @cause("mapping-wrong-section", "The row is in the wrong section", Trait.WORTH_SEARCHING_BACK)
 def mapping_wrong_section(case: UnmappedCase) -> Finding | None:
-    """`rolearn` stands under `mapUsers`, or `userarn` under `mapRoles`. Such a row is ignored."""
+    """A `rolearn` row is under `mapUsers`, or a `userarn` row is under `mapRoles`. Such a row is ignored."""
     row = case.flawed_row(FlawKind.WRONG_SECTION)
     if row is None:
         return None

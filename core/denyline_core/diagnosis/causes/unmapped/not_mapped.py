@@ -12,9 +12,10 @@ from denyline_core.fixes.steps import Step, check, follow_up
 
 @cause("not-mapped", "Not mapped", Trait.SHOWS_REFUSED_WRITES, Trait.WORTH_SEARCHING_BACK)
 def not_mapped(case: UnmappedCase) -> Finding:
-    """The identity is genuine, but the data shows no grant and no mapping for it.
+    """The caller is a valid IAM identity, but the stored data shows no mapping for it and no earlier grant.
 
-    Check who it is before mapping it. A refused write to aws-auth just before, such as Terraform's 409, is shown.
+    Check who it is before you map it. If a write to aws-auth failed just before, such as with a 409 in Terraform, the
+    incident shows that write.
     """
     remedy = restore_entry(case) if case.commands.has_entries else restore_row(case)
     steps = [_check_who_it_is(case.episode), _what_it_gets(case, remedy)]

@@ -16,9 +16,10 @@ from denyline_core.fixes.steps import check
 
 @cause("sso-role-renamed", "The SSO role has a new name", Trait.IMPLIES_FORMER_ACCESS)
 def sso_role_renamed(case: UnmappedCase) -> Finding | None:
-    """The mapped `AWSReservedSSO_<set>_<suffix>` differs from the caller only in its suffix.
+    """The mapped role `AWSReservedSSO_<set>_<suffix>` differs from the caller's role only in its suffix.
 
-    Assigning a permission set again creates a new role. The fix maps the new name as the old one was mapped.
+    IAM Identity Center creates a new role when a permission set is assigned again. The fix gives the new role the
+    mapping of the old one.
     """
     flaw = case.flaw(FlawKind.SSO_RENAMED)
     if flaw is None:

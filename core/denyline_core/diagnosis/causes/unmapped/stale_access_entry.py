@@ -14,10 +14,11 @@ from denyline_core.fixes.steps import check, follow_up
 
 @cause("stale-access-entry", "The access entry belongs to a deleted role", Trait.WORTH_SEARCHING_BACK)
 def stale_access_entry(case: UnmappedCase) -> Finding | None:
-    """An entry is tied to its role's hidden id, so it dies when the role is re-created, although it stays listed.
+    """The IAM role was deleted and created again, and its access entry is still tied to the old role's unique id.
 
-    Confirmed where the role is younger than its entry. Likely where one ARN shows a new id as its grants stop, or
-    where an entry is older than the denial and the role's dates are unknown. The fix deletes and re-creates the entry.
+    EKS still lists the entry, but it lets nobody in. The confidence is `confirmed` if the role is newer than its entry.
+    It is `likely` if the role's id changes in the log as its grants stop, or if the entry existed before the denial and
+    the role's creation date is unknown. The fix deletes the entry and creates it again.
     """
     # https://docs.aws.amazon.com/eks/latest/APIReference/API_AccessEntry.html
     if not (case.during.entry_is_stale or _lost_an_unseen_entry(case)):
