@@ -5,9 +5,9 @@ BIN := .venv/bin
 # A conda environment with the programs of `make test-cluster`. It is made if it does not exist.
 KUBE_ENV ?= .kube-env
 KUBE_PACKAGES := kubernetes-server=1.34 kubernetes-client=1.34 etcd=3 awscli=2 \
-	terraform=1 terraform-provider-aws=6 terraform-provider-kubernetes=3 actionlint=1
+	terraform=1 terraform-provider-aws=6 terraform-provider-kubernetes=3 actionlint=1 kubernetes-helm=4
 KUBE_CONTENTS := bin/kube-apiserver bin/kube-controller-manager bin/kubectl bin/etcd bin/aws \
-	bin/terraform plugins/*/hashicorp/aws plugins/*/hashicorp/kubernetes bin/actionlint
+	bin/terraform plugins/*/hashicorp/aws plugins/*/hashicorp/kubernetes bin/actionlint bin/helm
 KUBE_LACKS = $(strip $(foreach path,$(KUBE_CONTENTS),$(if $(wildcard $(KUBE_ENV)/$(path)),,$(path))))
 FROM_CONDA = --yes --quiet --prefix $(abspath $(KUBE_ENV)) --override-channels --channel conda-forge $(KUBE_PACKAGES)
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable

@@ -1,4 +1,4 @@
-"""A real kube-apiserver on loopback, with etcd, an audit log, and the controller that aggregates ClusterRoles."""
+"""A real kube-apiserver on loopback, with etcd, an audit log, and the few controllers that the tests need."""
 
 import base64
 import json
@@ -43,7 +43,7 @@ class RealCluster:
         self._programs, self._folder = programs, folder
         self._cleanup = ExitStack()
         self._processes = {}
-        self._etcd_port, self._peer_port, port = _free_ports(3)
+        self._etcd_port, self._peer_port, port = free_ports(3)
         self.url = f"https://127.0.0.1:{port}"
         self.token = secrets.token_hex()
         self.kubeconfig = folder / "kubeconfig"
@@ -169,7 +169,7 @@ class RealCluster:
         self._launch(
             "kube-controller-manager",
             "--kubeconfig=kubeconfig",
-            "--controllers=clusterrole-aggregation-controller,disruption-controller",
+            "--controllers=clusterrole-aggregation-controller,disruption-controller,statefulset-controller",
             "--leader-elect=false",
             "--secure-port=0",
         )
@@ -226,6 +226,6 @@ def _kubeconfig(name, cluster, user):
     return json.dumps(config)
 
 
-def _free_ports(count):
+def free_ports(count):
     with ExitStack() as held:
         return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
