@@ -209,9 +209,12 @@ def _incident_news(triage: _Triage, *, stopped_counting: bool) -> str:
     parts = [f"{number:,} {word}" for word, number in counts.items() if number]
     if not parts:
         return ""
+    news = listing(parts, most=len(counts))
     if stopped_counting:
-        return f"Incidents: at least {listing(parts, most=len(counts))}."
-    return f"Incidents: {listing(parts, most=len(counts))}."
+        news = f"at least {news}"
+    if triage.chronic:
+        news += f", not counting {count(len(triage.chronic), 'chronic incident')}"
+    return f"Incidents: {news}."
 
 
 def _section(title: str, lines: list[DigestLine]) -> DigestSection:

@@ -27,6 +27,7 @@ def test_the_digest_leads_with_what_needs_action_and_gives_noise_one_line(store,
     assert "role/terraform (run-7) updated aws-auth" in sections["New incidents"][0]
     assert "from 7 to 36 denials" in sections["Worse than before"][0]
     assert [text[:19] for text in sections["Chronic noise"]] == ["2 chronic incidents"]
+    assert "Incidents: 1 new and 1 worse, not counting 2 chronic incidents." in digest_at(store, at(500)).headline
 
 
 def test_a_day_that_was_half_read_is_not_called_quiet(store, log):
