@@ -28,6 +28,13 @@ class IncidentFilter:
     principal: str = ""
 
 
+class CauseCount(NamedTuple):
+    cluster: str
+    cause: str
+    severity: str
+    number: int
+
+
 class _FoundIncident(NamedTuple):
     doc: str
     withdrawn: bool
@@ -74,6 +81,10 @@ def counts(db: Session, matching: IncidentFilter) -> Counter[tuple[str, str, str
     """By cluster, status and severity."""
     rows = db.rows(_IncidentCount, _among(matching, _SQL["counts"]), **_parameters(matching))
     return Counter({(row.cluster, row.status, row.severity): row.incidents for row in rows})
+
+
+def open_by_cause(db: Session, clusters: Sequence[str]) -> list[CauseCount]:
+    return db.rows(CauseCount, _SQL["open_by_cause"], clusters=clusters)
 
 
 def _among(matching: IncidentFilter, statement: Statement) -> Statement:

@@ -45,3 +45,9 @@ LIMIT $limit;
 SELECT cluster, status, severity, count(*) AS incidents
 FROM (@matching)
 GROUP BY ALL;
+
+-- name: open_by_cause
+SELECT cluster, cause, severity, count(*) AS number
+FROM incidents
+WHERE list_contains($clusters, cluster) AND NOT retired AND status = 'open'
+GROUP BY ALL;

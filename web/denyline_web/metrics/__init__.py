@@ -1,6 +1,6 @@
 """Prometheus metrics, read from the store at each scrape. No label names a principal or an instance: those are many."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from fastapi import APIRouter
@@ -13,8 +13,10 @@ from denyline_core.models.report import SEVERITIES
 from denyline_queries.db.session import Session
 from denyline_queries.db.store import Store
 from denyline_queries.reports import freshness, incidents, totals
+from denyline_queries.reports.freshness import Freshness
 from denyline_queries.tables import clusters, outbox
 from denyline_queries.tables.clusters import Cluster
+from denyline_web.metrics.findings import findings
 from denyline_web.scope import names
 from denyline_web.services import Wired
 
@@ -31,16 +33,19 @@ class _StoreMetrics:
     store: Store
 
     def collect(self) -> list[Metric]:
+        now = utc_now()
         with self.store.read() as db:
             all_clusters = clusters.all_clusters(db)
             # Nothing is known of the others' present, so they must fire no rule and pass none.
             current = [cluster for cluster in all_clusters if not cluster.unwatched_since]
+            sources = freshness.by_cluster(db, current, now)
             return [
                 _writable(self.store),
                 *_totals(db),
                 _unwatched(all_clusters),
                 _open_incidents(db, current),
-                *_sources(db, current),
+                *findings(db, current, sources, now),
+                *_sources(sources),
                 *_outbox(db),
             ]
 
@@ -78,11 +83,11 @@ def _open_incidents(db: Session, all_clusters: Sequence[Cluster]) -> Metric:
     return gauge
 
 
-def _sources(db: Session, all_clusters: Sequence[Cluster]) -> Iterator[Metric]:
+def _sources(by_cluster: Mapping[str, Sequence[Freshness]]) -> Iterator[Metric]:
     labels = ["cluster", "source"]
     success = GaugeMetricFamily("denyline_ingest_last_success_timestamp_seconds", "Last good pull.", labels=labels)
     scanned = CounterMetricFamily("denyline_insights_scanned_bytes", "Billed by Logs Insights.", labels=labels)
-    for cluster, sources in freshness.by_cluster(db, all_clusters, utc_now()).items():
+    for cluster, sources in by_cluster.items():
         for source in sources:
             was_tried = source.last_success or source.error
             if not was_tried:
