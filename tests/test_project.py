@@ -56,8 +56,11 @@ def test_the_wheel_holds_every_file_of_the_five_packages(tmp_path):
     assert wanted <= set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
 
 
-def test_the_architecture_names_only_files_that_exist():
-    named = re.findall(r"`([\w/]+(?:\.py|\.sql|\.html|/))`", (ROOT / "docs" / "architecture.md").read_text("utf-8"))
+def test_the_maintainers_pages_name_only_files_that_exist():
+    text = "".join(
+        (ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in ("architecture", "upkeep", "contributing")
+    )
+    named = re.findall(r"`([\w/]+(?:\.py|\.sql|\.html|/))`", text)
     folders = ("app", "web", "ingest", "queries", "core", "tests")
     paths = [f"/{path.relative_to(ROOT)}" for folder in folders for path in (ROOT / folder).rglob("*")] + ["/tests"]
     missing = [name for name in named if not any(path.endswith(f"/{name.rstrip('/')}") for path in paths)]

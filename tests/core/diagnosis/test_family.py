@@ -24,7 +24,7 @@ def test_a_cause_is_in_the_file_that_its_id_names(cause):
 
 
 def test_the_manuals_new_pod_cause_takes_one_file_and_one_line(denyline, tmp_path):
-    manual = (ROOT / "docs" / "architecture.md").read_text()
+    manual = (ROOT / "docs" / "contributing.md").read_text()
     source, name = re.search(r"```python\n(.*?^def (\w+)\(case: PodCase\).*?)```", manual, re.S | re.M).groups()
     core = Path(shutil.copytree(FOLDER.parents[1], tmp_path / "core" / "denyline_core"))
     pods = core / "diagnosis" / "causes" / "pods"

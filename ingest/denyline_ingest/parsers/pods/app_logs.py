@@ -23,8 +23,8 @@ from denyline_ingest.parsers.pods import (
     wrappers,
 )
 from denyline_ingest.parsers.pods.entries import LogEntry
+from denyline_ingest.parsers.pods.meaning import Meaning
 from denyline_ingest.parsers.pods.messages import ErrorText
-from denyline_ingest.parsers.pods.sdk_errors import Meaning
 
 # In records: an error's lines may be wrapped, or lie between those of other pods.
 CONTEXT = 8

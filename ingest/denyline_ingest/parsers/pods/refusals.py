@@ -1,12 +1,12 @@
 """Any refusal by AWS, from whatever program: IAM's own sentence, or else an error code in the dress of some SDK."""
 
 import re
-from typing import NamedTuple
 
 from denyline_core.common import arn
 from denyline_core.diagnosis.reasons import Reason
 from denyline_core.diagnosis.signature import Signature
 from denyline_ingest.parsers.pods.iam_actions import action_of_operation
+from denyline_ingest.parsers.pods.meaning import Meaning
 
 _CODE = r"(?: AccessDenied (?:Exception)? | UnauthorizedOperation | AuthorizationError (?:Exception)? )"
 
@@ -106,15 +106,7 @@ _FORBIDDEN_BY_POLICY = re.compile(
 _BAD_CREDENTIALS = re.compile(r"InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken|InvalidToken|Request has expired")
 
 
-class AwsRefusal(NamedTuple):
-    reason: str
-    action: str = ""
-    resource: str = ""
-    role: str = ""
-    session: str = ""
-
-
-def in_iams_words(text: str) -> AwsRefusal | None:
+def in_iams_words(text: str) -> Meaning | None:
     """IAM's sentence names the action, and mostly the caller and the resource."""
     refusals = list(_NOT_AUTHORIZED.finditer(text))
     if not refusals:
@@ -124,14 +116,14 @@ def in_iams_words(text: str) -> AwsRefusal | None:
     caller = _MANGLED_ACCOUNT.sub(r":sts::\1:", innermost["caller"] or "")
     # The resource may run into the end of an XML element, or of a sentence.
     resource = (innermost["resource"] or "").partition("</")[0].rstrip(".,;:')`")
-    return AwsRefusal(_reason(text), innermost["action"], resource, arn.canonical(caller), arn.session_of(caller))
+    return Meaning(_reason(text), innermost["action"], resource, arn.canonical(caller), arn.session_of(caller))
 
 
-def by_its_code(text: str) -> AwsRefusal | None:
+def by_its_code(text: str) -> Meaning | None:
     if not SIGNATURE.search(text) or _BAD_CREDENTIALS.search(text):
         return None
     named = _ACTION_ELSEWHERE.search(text)
-    return AwsRefusal(_reason(text), named[1] if named else action_of_operation(text))
+    return Meaning(_reason(text), named[1] if named else action_of_operation(text))
 
 
 def _reason(text: str) -> str:

@@ -6,7 +6,6 @@ an endpoint out of reach, a refused action, or no credentials.
 
 import html
 import re
-from typing import NamedTuple
 
 from denyline_core.diagnosis.causes import pods
 from denyline_core.diagnosis.causes.pods.github_oidc_refused import github_oidc_refused
@@ -14,6 +13,7 @@ from denyline_core.diagnosis.causes.pods.pod_identity_sdk_too_old import AGENT_A
 from denyline_core.diagnosis.reasons import Reason
 from denyline_core.diagnosis.signature import Signature, markers_of
 from denyline_ingest.parsers.pods import refusals
+from denyline_ingest.parsers.pods.meaning import Meaning
 
 _NETWORK_FAILURE = r"""
     i/o\ timeout | dial\ tcp | no\ such\ host | deadline\ exceeded | StatusCode:\ 0\b  # Go
@@ -109,16 +109,6 @@ _FROM_THE_AUTHENTICATOR = "sts getCallerIdentity failed"
 _REQUESTED_PATH = re.compile(r"\b(?:GET|HEAD|POST|PUT|PATCH|DELETE) /\S*")
 
 
-class Meaning(NamedTuple):
-    reason: str
-    action: str = ""
-    resource: str = ""
-    role: str = ""
-    session: str = ""
-    # Whom Kubernetes refused.
-    subject: str = ""
-
-
 def classify(text: str) -> Meaning | None:
     """The meaning of an AWS SDK's error, given on one line, or None for any other text."""
     text = html.unescape(_LEFT_OVER_ESCAPE.sub(" ", text))
@@ -133,11 +123,11 @@ def classify(text: str) -> Meaning | None:
         if signature.search(text):
             return Meaning(reason)
     if refusal := refusals.in_iams_words(text):
-        return Meaning(*refusal)
+        return refusal
     if _NO_CREDENTIALS.search(text):
         return Meaning(Reason.POD_HAS_NO_ROLE.value)
     if refusal := refusals.by_its_code(text):
-        return Meaning(*refusal)
+        return refusal
     if _OTHER_CREDENTIAL_FAULT.search(text) and not _WILL_PASS.search(text):
         return Meaning(Reason.UNEXPLAINED.value)
     return None

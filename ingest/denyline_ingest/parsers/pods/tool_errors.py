@@ -5,8 +5,8 @@ from denyline_core.diagnosis.causes import tools
 from denyline_core.diagnosis.causes.tools.refusal import Refusal, read_refusal
 from denyline_core.diagnosis.reasons import Reason
 from denyline_core.diagnosis.signature import markers_of
+from denyline_ingest.parsers.pods.meaning import Meaning
 from denyline_ingest.parsers.pods.refusals import in_iams_words
-from denyline_ingest.parsers.pods.sdk_errors import Meaning
 
 _OF_CAUSES = tools.FAMILY.signatures
 
