@@ -9,6 +9,7 @@ from starlette.staticfiles import StaticFiles
 
 from denyline_web import api, errors, metrics, pages, probes, uploads
 from denyline_web.guard import Guard
+from denyline_web.mcp import route as mcp
 from denyline_web.problems import DOCUMENTED
 from denyline_web.services import Services
 
@@ -28,6 +29,7 @@ def create_app(services: Services, *, with_pages: bool = True) -> FastAPI:
         app.include_router(router, prefix="/api/v1", responses=DOCUMENTED, dependencies=[bearer])
     for router in (probes.router, metrics.router):
         app.include_router(router, responses=DOCUMENTED)
+    app.router.routes.extend(mcp.ROUTES)
     if with_pages:
         for router in pages.ROUTERS:
             app.include_router(router, include_in_schema=False)

@@ -16,15 +16,16 @@ from denyline_web.problems import problem
 from denyline_web.throttle import TooManyGuessesError
 
 MAX_BODY = 32 << 20
+MCP_PATHS = ("/mcp", "/mcp/")
 _UPLOADS = ("/api/v1/imports", "/api/v1/explain", "/explain")
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
 # These take a body, and change nothing.
-_READING_POSTS = ("/api/v1/preflight", "/api/v1/explain", "/preflight", "/explain")
+_READING_POSTS = ("/api/v1/preflight", "/api/v1/explain", "/preflight", "/explain", *MCP_PATHS)
 # These change nothing, but give away more than a reader may have.
 _WRITERS_ONLY = ("/api/v1/backup",)
 _PUBLIC = ("/healthz", "/readyz", "/sign-in", "/sign-out")
 # Programs call what starts with these, and could not use a sign-in page.
-_FOR_PROGRAMS = ("/api/", "/metrics", "/openapi.json")
+_FOR_PROGRAMS = ("/api/", "/metrics", "/openapi.json", *MCP_PATHS)
 _ORIGIN = re.compile(r"^https?://[^/]*")
 _SECURITY_HEADERS = {
     "content-security-policy": (
@@ -56,7 +57,7 @@ class Guard:
         request.state.requester = requester
         limit = self.max_upload if scope["path"] in _UPLOADS else MAX_BODY
         answer = self._refusal(request, requester, limit) or self.app
-        if scope["path"].startswith("/api/") and scope["path"] not in _UPLOADS:
+        if _takes_json(scope["path"]):
             receive = _limited_as_json(receive)
         await answer(scope, _limited(receive, limit), _with_security_headers(send))
 
@@ -104,6 +105,10 @@ def _is_cross_site(request: Request) -> bool:
 def _declared_length(request: Request) -> int:
     length = request.headers.get("content-length", "")
     return int(length) if length.isdecimal() else 0
+
+
+def _takes_json(path: str) -> bool:
+    return path.startswith(("/api/", *MCP_PATHS)) and path not in _UPLOADS
 
 
 def _is_public(request: Request) -> bool:

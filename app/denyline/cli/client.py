@@ -57,6 +57,9 @@ class Api:
         given = {name: value for name, value in body.items() if value is not None}
         return self._json_of(self.call("POST", path, json=given))
 
+    def post_text(self, path: str, text: str) -> Any:
+        return self.ask("POST", path, {}, Upload("text/plain", iter([text.encode()])))
+
     def ask(self, method: str, path: str, query: Mapping[str, Any], upload: Upload | None = None) -> Any:
         return self._json_of(self.call(method, path, query, upload=upload))
 

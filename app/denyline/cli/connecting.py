@@ -72,6 +72,9 @@ def _in_this_process(settings: Settings, wait_seconds: float) -> Iterator[Api]:
 @contextmanager
 def _set_on_interrupt(stopping: threading.Event) -> Iterator[None]:
     """Tells pulls to stop at Ctrl-C. By itself, asyncio would wait for their threads before it passed that on."""
+    if threading.current_thread() is not threading.main_thread():  # Only that one gets signals.
+        yield
+        return
 
     def interrupt(*_: object) -> None:
         stopping.set()

@@ -16,6 +16,8 @@ from tests.harness import HTTP, Denyline, eventually
 
 COMMANDS = dict(leaves(typer.main.get_command(app)))
 WITHOUT_A_SERVER = {"demo", "serve", "iam-policy", "history"}
+# It needs a real standard input, so test_mcp.py runs it.
+WITH_OWN_TESTS = {"mcp"}
 ONLY_ON_THE_SERVER = {"doctor", "notify test"}
 # Each other command, with its arguments and the status that it exits with on the outage.
 REMOTE = {
@@ -122,7 +124,7 @@ def passing_to(server, prefix=""):
 def test_every_command_takes_a_server_unless_it_is_listed_as_needing_none():
     with_server = {name for name, command in COMMANDS.items() if any("--server" in p.opts for p in command.params)}
     assert with_server == set(COMMANDS) - WITHOUT_A_SERVER
-    assert with_server == set(REMOTE) | ONLY_ON_THE_SERVER
+    assert with_server == set(REMOTE) | ONLY_ON_THE_SERVER | WITH_OWN_TESTS
 
 
 @pytest.mark.parametrize("name", REMOTE)
