@@ -126,7 +126,7 @@ def _summary_of_list(page: Any, status: Any) -> str:
     if page["next"]:
         sentences.append("There are more: pass `next` as `cursor`.")
     if open_incidents := sum(cluster["open_incidents"] for cluster in status["clusters"]):
-        sentences.append(f"Whatever the filters, denyline has {count(open_incidents, 'open incident')} there.")
+        sentences.append(f"In the chosen clusters, denyline counts {count(open_incidents, 'open incident')} in all.")
     if status["sight"]["blind_spots"] or status["gaps"]:
         sentences.append("denyline could not see everything, so there may be others: see `blind_spots` and `gaps`.")
     return " ".join(sentences)
