@@ -9,6 +9,7 @@ from denyline_core.diagnosis.reasons import Reason
 from denyline_ingest.parsers.common.records import AppError
 from denyline_ingest.parsers.common.timestamps import parse_time
 from denyline_ingest.parsers.pods import sdk_errors
+from denyline_ingest.parsers.pods.meaning import Meaning
 from denyline_ingest.parsers.pods.iam_actions import action_of_operation
 
 WEB_IDENTITY_CALL = "AssumeRoleWithWebIdentity"
@@ -36,7 +37,7 @@ def refusal_of_other_caller(record: dict[str, Any]) -> AppError | None:
     # EKS may put its message in the response, and leave errorMessage out.
     message = text(record, "errorMessage") or text(record, "responseElements", "message")
     record = record | {"errorMessage": message}
-    meaning = sdk_errors.classify(_error_text(record)) or sdk_errors.Meaning(Reason.AWS_PERMISSION_MISSING.value)
+    meaning = sdk_errors.classify(_error_text(record)) or Meaning(Reason.AWS_PERMISSION_MISSING.value)
     caller = arn.canonical(text(record, "userIdentity", "arn")) or meaning.role
     if not caller:
         return None
