@@ -47,11 +47,11 @@ class Row:
     is_in_text: bool = field(default=False, compare=False)
 
     @cached_property
-    def family(self) -> str:
-        """The `arn.family` of those whom it may map or be meant for. A profile's ARN does not name its role."""
+    def stem(self) -> str:
+        """The `arn.stem` of those whom it may map or be meant for. A profile's ARN does not name its role."""
         if arn.parse(self.arn.lower()).kind in ("instance-profile", "fargateprofile"):
-            return arn.ANY_FAMILY
-        return arn.family(self.arn)
+            return arn.ANY_STEM
+        return arn.stem(self.arn)
 
     @property
     def in_right_section(self) -> bool:
@@ -99,8 +99,8 @@ class AwsAuth:
 
     def as_far_as_it_concerns(self, principal: str) -> "AwsAuth":
         """Without the rows that can neither map the principal nor be a near miss."""
-        families = (arn.family(principal), arn.ANY_FAMILY)
-        return replace(self, rows=tuple(row for row in self.rows if row.family in families))
+        stems = (arn.stem(principal), arn.ANY_STEM)
+        return replace(self, rows=tuple(row for row in self.rows if row.stem in stems))
 
 
 class ParsedSection(NamedTuple):

@@ -11,8 +11,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-# Stands for every `family`.
-ANY_FAMILY = "*"
+# Stands for every `stem`.
+ANY_STEM = "*"
 
 # `mi-` is a machine outside EC2 that Systems Manager manages, such as a hybrid node.
 _INSTANCE_ID = re.compile(r"m?i-(\w{8}|\w{17})")
@@ -86,8 +86,8 @@ def identity(text: str) -> str:
     return f"{arn.partition}:{arn.account}:{arn.kind}/{arn.name}"
 
 
-def family(text: str) -> str:
-    """An identity, less the suffix that IAM Identity Center changes. A near miss is always of the same family."""
+def stem(text: str) -> str:
+    """An identity, less the suffix that IAM Identity Center changes. A near miss always has the same stem."""
     own = identity(text).lower()
     return own.rpartition("_")[0] if "/awsreservedsso_" in own else own
 

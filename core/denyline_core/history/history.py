@@ -137,7 +137,7 @@ class History:
         merges = [sources for step in steps if (sources := self.merged_into(step.change))]
         refused = [replace(change, data=None) for change in self.refused if change.kind not in ("configmap", "rbac")]
         facts = [(seen.fact, seen.first) for seen in self.observations]
-        parts = [ascii((self.site, calls, merges, refused, facts)), *(step.signature for step in steps)]
+        parts = [ascii((self.site, calls, merges, refused, facts)), *(step.fingerprint for step in steps)]
         return sha256("".join(parts).encode()).hexdigest()
 
     def find(self, *kinds: str, target: str | None = None) -> Sequence[Change]:

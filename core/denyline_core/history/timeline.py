@@ -1,4 +1,4 @@
-"""The access states that a cluster went through, each with the change that led to it and with whom that concerns."""
+"""The access states that a cluster went through, each with the change that led to it and whom that concerns."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -11,7 +11,7 @@ from denyline_core.access.state import AccessState
 from denyline_core.cluster.changes import Change
 from denyline_core.common import arn
 from denyline_core.history import replay
-from denyline_core.history.concerns import families_concerned
+from denyline_core.history.concerns import stems_concerned
 
 
 @dataclass(frozen=True)
@@ -23,18 +23,18 @@ class StateStep:
     after: AccessState
 
     @cached_property
-    def families(self) -> set[str]:
-        return families_concerned(self.change, self.before, self.after)
+    def stems(self) -> set[str]:
+        return stems_concerned(self.change, self.before, self.after)
 
     @cached_property
-    def signature(self) -> str:
+    def fingerprint(self) -> str:
         """Tells this change from any other. Its id and time stand for a body of aws-auth, which is long."""
         return ascii((replace(self.change, data=None), self.change.data is None))
 
 
 class AccessTimeline:
     def __init__(self, changes: Sequence[Change], earlier: "AccessTimeline | None" = None) -> None:
-        """The changes come oldest first. The steps of `earlier` are taken over as far as it began in the same way."""
+        """The changes come oldest first. As far as `earlier` had the same ones, its steps are reused."""
         self.start = replay.initial_state(changes)
         self._changes = changes
         # For each change, None if it altered nothing.
@@ -53,16 +53,16 @@ class AccessTimeline:
 
     def concerning(self, principal: str) -> list[StateStep]:
         """The steps that may have altered how a principal resolves, oldest first."""
-        by_family = self._positions_by_family
-        positions = {*by_family.get(arn.family(principal), ()), *by_family.get(arn.ANY_FAMILY, ())}
+        by_stem = self._positions_by_stem
+        positions = {*by_stem.get(arn.stem(principal), ()), *by_stem.get(arn.ANY_STEM, ())}
         return [self.steps[position] for position in sorted(positions)]
 
     @cached_property
-    def _positions_by_family(self) -> dict[str, list[int]]:
+    def _positions_by_stem(self) -> dict[str, list[int]]:
         positions = defaultdict(list)
         for position, step in enumerate(self.steps):
-            for family in step.families:
-                positions[family].append(position)
+            for stem in step.stems:
+                positions[stem].append(position)
         return positions
 
     def _replay(self, change: Change) -> None:
