@@ -65,11 +65,14 @@ def _bound(kind: str, request: Request, state: AccessState) -> Iterator[tuple[st
 
 def everyones_permissions(state: AccessState) -> Mapping[str, Permissions]:
     """Of each IAM principal that is meant to be mapped or was let in, and of each account in mapAccounts."""
-    everyone: dict[str, Permissions] = state.permissions_found
-    if not everyone:
-        found = {name: permissions_after(admit_principal(name, state), state.rbac) for name in state.principals}
-        everyone |= found | {account: permissions_of(account, state) for account in state.accounts}
-    return everyone
+    remembered: dict[str, Permissions] = state.permissions_found
+    if remembered:
+        return remembered
+    of_principals = {name: permissions_after(admit_principal(name, state), state.rbac) for name in state.principals}
+    of_accounts = {account: permissions_of(account, state) for account in state.accounts}
+    # In one step, so that another thread never finds a part of the answer.
+    remembered.update(of_principals | of_accounts)
+    return remembered
 
 
 def _without_noes(decisions: Mapping[str, Decision]) -> dict[str, Decision]:

@@ -4,7 +4,7 @@
 role was mapped over time.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from denyline_core.cluster.rbac import RbacObject
 from denyline_core.cluster.site import Site
 from denyline_core.common import arn
 from denyline_core.common.times import END, Span
-from denyline_core.history import inferred, merger, replay
+from denyline_core.history import inferred, merger, ordered_changes, replay
 from denyline_core.history.rbac_writes import RbacWrites
 from denyline_core.history.timeline import AccessTimeline
 from denyline_core.history.trail import Trail, follow
@@ -55,7 +55,7 @@ class History:
         witnessed = _without_duplicates(changes)
         refused = [change for change in witnessed if change.refused]
         accepted = [change for change in witnessed if not change.refused]
-        self.refused = sorted(refused, key=_time_of)
+        self.refused = sorted(refused, key=lambda change: change.at)
         self.changes = inferred.complete(accepted, self.observations)
 
         self._by_kind: defaultdict[str, list[Change]] = defaultdict(list)
@@ -118,8 +118,7 @@ class History:
         return merger.deleted_sources(write, self.find("aws-auth"), self.find("configmap"))
 
     def refused_in(self, span: Span) -> Sequence[Change]:
-        first = bisect_left(self.refused, span.start, key=_time_of)
-        return self.refused[first : bisect_right(self.refused, span.end, key=_time_of)]
+        return ordered_changes.within(self.refused, span)
 
     @cached_property
     def last_edits(self) -> list[Change]:
@@ -164,10 +163,6 @@ class History:
     def settings(self) -> ClusterSettings | None:
         fact = self._latest_facts.get(("cluster", ""))
         return fact if isinstance(fact, ClusterSettings) else None
-
-
-def _time_of(change: Change) -> datetime:
-    return change.at
 
 
 def _latest_facts(oldest_first: Iterable[Observation]) -> dict[tuple[str, str], Fact]:

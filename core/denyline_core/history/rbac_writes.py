@@ -3,7 +3,7 @@
 A tool such as Argo CD applies every object again every few minutes. Such a write explains nothing and repairs nothing.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,6 +14,7 @@ from denyline_core.cluster.bindings import Binding, bindings_in, collection_of
 from denyline_core.cluster.changes import Change, order_of_effect
 from denyline_core.cluster.facts import Observation
 from denyline_core.cluster.rbac import RbacBinding, RbacObject, RbacRole, Subject, as_rbac_binding
+from denyline_core.history import ordered_changes
 from denyline_core.history.rbac_replay import after_write
 
 
@@ -32,7 +33,7 @@ class RbacWrites:
                 self._add(write)
 
     def all(self) -> list[Change]:
-        """Object by object."""
+        """Every write, with those of one object together."""
         return [write for writes in self._by_target.values() for write in writes]
 
     def of(self, target: str) -> Sequence[Change]:
@@ -48,13 +49,10 @@ class RbacWrites:
         return self._with_collections[target]
 
     def last_before(self, target: str, moment: datetime) -> Change | None:
-        writes = self.of(target)
-        position = bisect_left(writes, moment, key=lambda write: write.at)
-        return writes[position - 1] if position else None
+        return ordered_changes.last_before(self.of(target), moment)
 
     def since(self, target: str, moment: datetime) -> Sequence[Change]:
-        writes = self.of(target)
-        return writes[bisect_left(writes, moment, key=lambda write: write.at) :]
+        return ordered_changes.since(self.of(target), moment)
 
     def bindings_of(self, username: str, groups: Iterable[str]) -> set[Binding]:
         """The bindings that ever named this user or one of these groups."""

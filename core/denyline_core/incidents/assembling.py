@@ -55,7 +55,10 @@ def assemble(
     rollouts = hurt_rollouts(context.rollouts, episodes, lead.cause, _time_in_force(lead, resolved_at))
     principals = _principals(denied, tally)
     is_over = resolved_at is not None
-    fix = draw_up(Outage(verdicts, denied, rollouts, is_over, incident_id, tally.other_requests), context)
+    outage = Outage(
+        verdicts, denied, rollouts, is_resolved=is_over, incident_id=incident_id, other_requests=tally.other_requests
+    )
+    fix = draw_up(outage, context)
     incident = Incident(
         id=incident_id,
         cluster=history.site.alias,

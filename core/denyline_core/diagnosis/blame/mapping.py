@@ -95,7 +95,8 @@ def _blame_at(moment: datetime, episode: Episode, trail: Trail) -> Blame | None:
 def _suspects(moment: datetime, episode: Episode, trail: Trail) -> list[Transition]:
     """The transitions since the principal was last mapped, less those that a later grant clears."""
     past = trail.until(moment)
-    last_mapped = next((index for index in reversed(range(len(past))) if past[index].before.via), 0)
+    newest_first = reversed(range(len(past)))
+    last_mapped = next((index for index in newest_first if past[index].before.via), 0)
     return [transition for transition in past[last_mapped:] if not _was_let_in_after(transition, episode)]
 
 

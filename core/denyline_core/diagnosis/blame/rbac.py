@@ -1,6 +1,6 @@
 """The change to a binding or a role that used to allow a request."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from denyline_core.common import service_accounts
 from denyline_core.diagnosis.blame import Blame
 from denyline_core.diagnosis.blame.revocation import find_revocation
 from denyline_core.diagnosis.episodes import Episode
+from denyline_core.history import ordered_changes
 from denyline_core.history.history import History
 
 
@@ -39,10 +40,9 @@ class _Link(NamedTuple):
 
     def was_broken_before(self, suspect: Change, episode: Episode) -> bool:
         """The suspect then took nothing away. A success since the break shows that some write is not in view."""
-        earlier = bisect_left(self.writes, suspect.at, key=lambda write: write.at)
-        if not earlier:
+        last = ordered_changes.last_before(self.writes, suspect.at)
+        if last is None:
             return False
-        last = self.writes[earlier - 1]
         worked_since = episode.success_at is not None and episode.success_at > last.settled
         return not self.holds_after(last) and not worked_since
 
@@ -95,8 +95,7 @@ def _would_allow(binding: Binding, proven: Binding | None, episode: Episode, his
         return False
     if proven and proven.role_target == binding.role_target:
         return True
-    writes = history.rbac.reaching(binding.role_target)
-    earlier = writes[: bisect_right(writes, episode.denied_since, key=lambda write: write.at)]
+    earlier = ordered_changes.until(history.rbac.reaching(binding.role_target), episode.denied_since)
     return any(write.document and _permits(write.document, episode) for write in reversed(earlier))
 
 

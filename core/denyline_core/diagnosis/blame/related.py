@@ -14,7 +14,7 @@ MAX_SHOWN = 5
 def refused_writes(episode: Episode, history: History) -> list[Change]:
     """Attempts to map the principal, such as Terraform's 409 on aws-auth."""
     window = Span(episode.denied_since - HOUR, episode.denied_since)
-    attempts = [change for change in history.refused_in(window) if window.holds(change.at)]
+    attempts = history.refused_in(window)
     return [change for change in attempts if _could_have_mapped(change, episode.principal)][-MAX_SHOWN:]
 
 
