@@ -28,7 +28,8 @@ from denyline_core.access.refusals import why_refused
 from denyline_core.access.resolve import resolve
 from denyline_core.access.state import AccessState
 from denyline_core.cluster import aws_auth
-from denyline_core.cluster.aws_auth import SECTIONS, AwsAuth, Row
+from denyline_core.cluster.aws_auth import SECTIONS, AwsAuth
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.facts import AccessEntry, AccessPolicy
 from denyline_core.cluster.rbac import RbacObject
 from denyline_core.common import arn

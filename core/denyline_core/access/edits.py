@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from denyline_core.cluster.aws_auth import Row
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.facts import AccessEntry, AccessPolicy
 from denyline_core.cluster.rbac import RbacObject
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from denyline_core.cluster.aws_auth import AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.facts import AccessEntry
 from denyline_core.common import arn
 

@@ -5,7 +5,8 @@ from enum import StrEnum
 
 from denyline_core.access.flaws import Flaw, FlawKind, flaw_in_aws_auth, flaw_in_entries
 from denyline_core.access.state import AccessState
-from denyline_core.cluster.aws_auth import AwsAuth, Fault, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import Fault, Row
 from denyline_core.cluster.facts import AccessEntry
 from denyline_core.common import arn
 

@@ -18,7 +18,8 @@ from denyline_core.access.edits import (
 from denyline_core.access.resolve import Via, resolve
 from denyline_core.access.state import AccessState
 from denyline_core.access.users import KubernetesUser
-from denyline_core.cluster.aws_auth import ARN_KEY, AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import ARN_KEY, Row
 from denyline_core.cluster.facts import NODE_ENTRY_TYPES, AccessEntry, AccessPolicy
 from denyline_core.common import arn
 from denyline_core.fixes.equivalents import entry_like, node_user

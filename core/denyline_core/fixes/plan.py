@@ -18,7 +18,8 @@ from denyline_core.access.edits import (
     UpdateEntry,
 )
 from denyline_core.access.state import AccessState
-from denyline_core.cluster.aws_auth import ARN_KEY, AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import ARN_KEY, Row
 from denyline_core.cluster.facts import AccessEntry
 from denyline_core.cluster.rbac import RbacObject
 from denyline_core.cluster.site import Site

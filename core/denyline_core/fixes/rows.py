@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from denyline_core.cluster.aws_auth import Row
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.common import arn
 from denyline_core.common.words import listing
 from denyline_core.fixes.commands import ClusterCommands

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from denyline_core.cluster import aws_auth
-from denyline_core.cluster.aws_auth import Row
+from denyline_core.cluster import aws_auth, section_yaml
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.fixes.yaml_text import filled, yaml_text
 
 
@@ -28,7 +28,7 @@ def rewrite(section: str, text: str, wanted: Sequence[Row]) -> Rewrite | None:
     present = _rows_in(section, text)
     if present == list(wanted):
         return None
-    edited = _edited(text, present, aws_auth.lines_of_rows(section, text), wanted)
+    edited = _edited(text, present, section_yaml.lines_of_rows(text), wanted)
     if present and _rows_in(section, edited.text) == list(wanted):
         return edited
     # JSON and YAML anchors cannot be edited line by line.

@@ -6,7 +6,8 @@ from itertools import compress, count
 from operator import is_not
 
 from denyline_core.access.state import AccessState
-from denyline_core.cluster.aws_auth import AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.changes import Change
 from denyline_core.common import arn
 from denyline_core.common.arn import ANY_STEM

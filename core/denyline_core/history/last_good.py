@@ -15,7 +15,8 @@ from denyline_core.access.compare import compare_one
 from denyline_core.access.resolve import resolve
 from denyline_core.access.state import AccessState
 from denyline_core.access.users import admit_principal, unseen_mappings, without_stand_ins
-from denyline_core.cluster.aws_auth import AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.common import arn
 from denyline_core.history.history import History, Version
 

@@ -6,7 +6,8 @@ from datetime import datetime
 from denyline_core.access.compare import AccessDifference, compare, compare_one
 from denyline_core.access.state import AccessState
 from denyline_core.cluster import manifest
-from denyline_core.cluster.aws_auth import ARN_KEY, AwsAuth
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import ARN_KEY
 from denyline_core.common import arn
 from denyline_core.common.errors import NotFoundError
 from denyline_core.common.times import stamp

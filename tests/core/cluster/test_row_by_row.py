@@ -2,7 +2,7 @@
 
 from random import Random
 
-from denyline_core.cluster import aws_auth, plain_rows
+from denyline_core.cluster import aws_auth, plain_rows, row_by_row, section_yaml
 from denyline_core.cluster.sections import Sections, length_of, pieces_of
 
 KEYS = ["rolearn", "userarn", "username", '"rolearn"', '"username"']
@@ -78,9 +78,9 @@ def compare(text, section):
     """Returns whether the text could be read row by row."""
     pieces = pieces_of(text)
     assert (Sections({section: pieces})[section], length_of(pieces)) == (text, len(text))
-    row_by_row = aws_auth.read_row_by_row(section, pieces)
-    assert row_by_row is None or row_by_row == aws_auth.read_at_once(section, text), text
-    return row_by_row is not None
+    shortcut = row_by_row.read(section, pieces)
+    assert shortcut is None or shortcut == section_yaml.read(section, text), text
+    return shortcut is not None
 
 
 def test_a_section_that_is_read_row_by_row_reads_as_it_does_at_once():

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from denyline_core.cluster import aws_auth
-from denyline_core.cluster.aws_auth import Row
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.fixes.section_text import rewrite
 
 IAM = "arn:aws:iam::111122223333:role/"

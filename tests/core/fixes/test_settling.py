@@ -9,7 +9,7 @@ import pytest
 from denyline_core.access.edits import Associate, CreateEntry, DropRows, PutRbac, PutRow, UpdateEntry
 from denyline_core.access.requests import Request
 from denyline_core.access.users import KubernetesUser
-from denyline_core.cluster.aws_auth import Row
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.facts import AccessEntry
 from denyline_core.fixes.commands import ClusterCommands
 from denyline_core.fixes.remedy import Refused, Remedy

@@ -1,7 +1,7 @@
 import pytest
 
 from denyline.demo.scribe import Caller, role
-from denyline_core.cluster.aws_auth import Row
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.diagnosis.causes import CAUSES
 from denyline_core.preflight.latent.finding import LatentCause
 from denyline_core.preflight.latent.rows import why_dead

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from denyline_core.access.edits import PutSections
-from denyline_core.cluster.aws_auth import Row
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.facts import AccessPolicy
 from denyline_core.common import arn
 from denyline_core.fixes.code.guide import Guide

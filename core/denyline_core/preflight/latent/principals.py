@@ -8,7 +8,7 @@ from denyline_core.access import iam_principals
 from denyline_core.access.edits import DropEntry
 from denyline_core.access.resolve import Via, resolve
 from denyline_core.access.state import AccessState
-from denyline_core.cluster.aws_auth import Row
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.facts import AccessEntry, Nodegroup
 from denyline_core.common import arn
 from denyline_core.common.words import listing

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from denyline_core.access.resolve import Via, resolve
 from denyline_core.access.state import AccessState
-from denyline_core.cluster.aws_auth import AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.common import arn
 from denyline_core.fixes.commands import ClusterCommands
 from denyline_core.fixes.rows import edit_aws_auth

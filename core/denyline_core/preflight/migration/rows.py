@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from denyline_core.access.resolve import resolve
 from denyline_core.access.state import AccessState
-from denyline_core.cluster.aws_auth import Row, lines_of_rows
+from denyline_core.cluster.aws_auth_rows import Row
+from denyline_core.cluster.section_yaml import lines_of_rows
 from denyline_core.common import arn
 from denyline_core.models.migration import Remark
 from denyline_core.preflight.latent.rows import why_dead
@@ -28,7 +29,7 @@ def sort_rows(state: AccessState) -> SortedRows:
     if state.aws_auth is None or state.mode == "API":
         return SortedRows([], [])
     live, ignored = [], []
-    lines = {section: iter(lines_of_rows(section, text)) for section, text in state.aws_auth.data.items()}
+    lines = {section: iter(lines_of_rows(text)) for section, text in state.aws_auth.data.items()}
     for row in state.aws_auth.rows:
         line = next(lines[row.section]) if row.is_in_text else 0
         if why := _why_ignored(row, state):

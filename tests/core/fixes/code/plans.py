@@ -16,7 +16,8 @@ from denyline_core.access.edits import (
     UpdateEntry,
 )
 from denyline_core.cluster import aws_auth
-from denyline_core.cluster.aws_auth import AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.facts import AccessEntry, AccessPolicy
 from denyline_core.cluster.rbac import PolicyRule, RbacBinding, RbacRole, Subject
 from denyline_core.cluster.site import Site

@@ -1,7 +1,8 @@
 from dataclasses import replace
 
 from denyline_core.access.flaws import FlawKind
-from denyline_core.cluster.aws_auth import AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.diagnosis.blame import Blame
 from denyline_core.diagnosis.cause import Trait, cause
 from denyline_core.diagnosis.causes.unmapped.case import UnmappedCase

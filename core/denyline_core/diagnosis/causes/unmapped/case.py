@@ -5,7 +5,8 @@ from datetime import datetime
 
 from denyline_core.access.flaws import Flaw, FlawKind
 from denyline_core.access.resolve import NOT_IN_VIEW, Resolution
-from denyline_core.cluster.aws_auth import AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.changes import Action, Change, Kind
 from denyline_core.cluster.facts import AccessPolicy, IamUser, Role
 from denyline_core.common import arn

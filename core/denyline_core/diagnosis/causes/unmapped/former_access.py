@@ -8,7 +8,8 @@ from denyline_core.access.applying import apply
 from denyline_core.access.edits import Edit
 from denyline_core.access.state import AccessState
 from denyline_core.access.users import KubernetesUser
-from denyline_core.cluster.aws_auth import AwsAuth, Row
+from denyline_core.cluster.aws_auth import AwsAuth
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.facts import AccessEntry
 from denyline_core.diagnosis.causes.unmapped.case import UnmappedCase
 from denyline_core.diagnosis.episodes import Episode

@@ -1,5 +1,5 @@
 from denyline_core.access.flaws import FlawKind
-from denyline_core.cluster.aws_auth import Row
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.diagnosis.cause import Trait, cause
 from denyline_core.diagnosis.causes.unmapped.case import UnmappedCase
 from denyline_core.diagnosis.causes.unmapped.former_access import restore_row

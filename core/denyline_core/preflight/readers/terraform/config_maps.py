@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from denyline_core.access.edits import DropRows, DropSections, PutRow
 from denyline_core.access.resolve import resolve
 from denyline_core.cluster import aws_auth
-from denyline_core.cluster.aws_auth import SECTIONS, Row
+from denyline_core.cluster.aws_auth import SECTIONS
+from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.common import arn
 from denyline_core.common.json_paths import text
 from denyline_core.common.words import listing
