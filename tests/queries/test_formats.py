@@ -67,6 +67,6 @@ def test_the_episodes_of_the_second_format_get_their_columns(tmp_path):
     (tmp_path / FILE_NAME).write_bytes(lzma.decompress(FORMATS[1].read_bytes()))
     with Store(tmp_path) as store, store.read() as db:
         rows = db.cursor.execute("SELECT rowid, username, sessions, is_node FROM episodes").fetchall()
-        stored = [episodes.at_places(db, [place])[0] for place, *_ in rows]
+        stored = [episodes.in_rows(db, [row_id])[0] for row_id, *_ in rows]
     assert [row[1:] for row in rows] == [(one.username, "\n".join(one.sessions), one.is_node) for one in stored]
     assert {one.is_node for one in stored} == {True, False}

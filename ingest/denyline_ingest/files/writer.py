@@ -32,7 +32,7 @@ class _PendingWrite:
         records = len(self.batch) - sum(frame.height for frame in frames)
         return (
             any(frame.height >= ROW_GROUP for frame in frames)
-            or self.batch.size >= MAX_BYTES
+            or self.batch.estimated_bytes >= MAX_BYTES
             or records >= MAX_RECORDS
             or self.batches_joined >= MAX_BATCHES
         )

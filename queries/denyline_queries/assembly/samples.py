@@ -19,7 +19,7 @@ SAMPLE_EPISODES = 200
 class _Members(NamedTuple):
     incident: str
     episodes: int
-    places: Sequence[int] | None
+    row_ids: Sequence[int] | None
 
 
 class _PrincipalTally(NamedTuple):
@@ -29,16 +29,16 @@ class _PrincipalTally(NamedTuple):
 
 
 class _Chosen(NamedTuple):
-    places: Sequence[int]
+    row_ids: Sequence[int]
     requests: int
 
 
 def samples_of(db: Session, cluster: str, incident_ids: Sequence[str]) -> dict[str, Sample]:
     """By id. An incident that has no episodes is left out."""
     found = db.rows(_Members, _SQL["members"], cluster=cluster, ids=incident_ids, most=SAMPLE_EPISODES)
-    places = [place for members in found for place in members.places or ()]
+    row_ids = [row_id for members in found for row_id in members.row_ids or ()]
     whole = defaultdict(list)
-    for incident_id, episode in episodes.with_incidents_at(db, places):
+    for incident_id, episode in episodes.with_incidents_in_rows(db, row_ids):
         whole[incident_id].append(episode)
 
     samples = {incident_id: Sample(own, Tally.of(own)) for incident_id, own in whole.items()}
@@ -51,7 +51,7 @@ def samples_of(db: Session, cluster: str, incident_ids: Sequence[str]) -> dict[s
 def _sample_of_large(db: Session, cluster: str, incident_id: str) -> Sample:
     incident = {"cluster": cluster, "incident": incident_id}
     chosen = db.one(_Chosen, _SQL["choose"], most=SAMPLE_EPISODES, routine_causes=ROUTINE, **incident)
-    sample = episodes.at_places(db, chosen.places)
+    sample = episodes.in_rows(db, chosen.row_ids)
     principals = db.rows(_PrincipalTally, _SQL["tally"], **incident)
     tally = Tally(
         denials={own.principal: own.denials for own in principals},

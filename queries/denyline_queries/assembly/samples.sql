@@ -1,17 +1,18 @@
 -- name: members
+-- How many episodes each incident has, and their rows if they are at most $most.
 WITH own AS (
-    SELECT rowid AS place, incident FROM episodes WHERE cluster = $cluster AND incident IN (SELECT unnest($ids::VARCHAR[]))
+    SELECT rowid AS row_id, incident FROM episodes WHERE cluster = $cluster AND incident IN (SELECT unnest($ids::VARCHAR[]))
 ), sizes AS (
     SELECT incident, count(*) AS episodes FROM own GROUP BY ALL
 ), small AS (
-    SELECT incident, list(place) AS places FROM own JOIN sizes USING (incident) WHERE episodes <= $most GROUP BY ALL
+    SELECT incident, list(row_id) AS row_ids FROM own JOIN sizes USING (incident) WHERE episodes <= $most GROUP BY ALL
 )
 FROM sizes LEFT JOIN small USING (incident);
 
 -- name: choose
 -- The choice depends on the episodes alone, and not on the order in which they were stored.
 WITH own AS MATERIALIZED (
-    SELECT rowid AS place, cause, principal, reason, verb, api_group, resource, namespace, groups,
+    SELECT rowid AS row_id, cause, principal, reason, verb, api_group, resource, namespace, groups,
            first_seen, last_seen, success_at, (is_node, is_own_read) AS caller
     FROM episodes
     WHERE cluster = $cluster AND incident = $incident
@@ -27,27 +28,27 @@ WITH own AS MATERIALIZED (
     FROM own
     GROUP BY ALL
 ), candidates AS (
-    SELECT own.*, 'newest' AS role, concat_ws(' ', api_group, resource, namespace) AS part
+    SELECT own.*, 'newest' AS chosen_as, concat_ws(' ', api_group, resource, namespace) AS request
     FROM own SEMI JOIN newest_requests USING (verb, api_group, resource, namespace, last_seen)
     UNION ALL BY NAME
-    SELECT own.*, 'first' AS role FROM own JOIN ends USING (principal, caller, verb) WHERE first_seen = first
+    SELECT own.*, 'first' AS chosen_as FROM own JOIN ends USING (principal, caller, verb) WHERE first_seen = first
     UNION ALL BY NAME
-    SELECT own.*, 'last' AS role FROM own JOIN ends USING (principal, caller, verb) WHERE last_seen = last
+    SELECT own.*, 'last' AS chosen_as FROM own JOIN ends USING (principal, caller, verb) WHERE last_seen = last
     UNION ALL BY NAME
-    SELECT own.*, 'worked' AS role FROM own JOIN ends USING (principal, caller, verb)
+    SELECT own.*, 'worked' AS chosen_as FROM own JOIN ends USING (principal, caller, verb)
     WHERE first_seen = first_after_success AND success_at IS NOT NULL
 ), chosen AS (
-    SELECT arg_max(place, (reason, api_group, resource, namespace, groups)) AS place
+    SELECT arg_max(row_id, (reason, api_group, resource, namespace, groups)) AS row_id
     FROM candidates
-    GROUP BY role, part, principal, caller, verb
+    GROUP BY chosen_as, request, principal, caller, verb
     UNION
     -- Any of these may be what hurt a rollout.
-    SELECT place
+    SELECT row_id
     FROM own
     SEMI JOIN (SELECT started, ended FROM rollouts WHERE cluster = $cluster) ON first_seen <= ended AND last_seen >= started
     WHERE NOT list_contains($routine_causes, cause)
 )
-SELECT list(place) AS places, (SELECT count(*) FROM requests) AS requests FROM chosen;
+SELECT list(row_id) AS row_ids, (SELECT count(*) FROM requests) AS requests FROM chosen;
 
 -- name: tally
 WITH alike AS (

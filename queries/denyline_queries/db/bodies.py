@@ -1,7 +1,7 @@
 """The bodies of aws-auth, each once, in a form that is quick to load however many there are.
 
 The JSON of a change has its whole body. A version mostly differs from the one before by a row, so here it is stored as
-an edit of that one. A chain of edits begins with a whole body, and goes when no change has any of its bodies.
+an edit of that one. A chain of edits begins with a whole body. Retention drops it once no change refers to it.
 """
 
 import json
@@ -18,7 +18,7 @@ _SQL = SqlFile(__name__)
 _LONGEST_CHAIN = 200
 _NO_BODY = Sections({})
 
-# A section's pieces: each part is a new piece, or the start and the end of a run of pieces in the body before.
+# How to make a section from that of the body before. A text is a new piece, and [start, end] copies a run of pieces.
 _Edit = list[str | list[int]]
 
 
@@ -31,7 +31,7 @@ class _BodyRow(NamedTuple):
 
 
 def add(db: Session, cluster: str, bodies: Mapping[str, Mapping[str, str]]) -> None:
-    """Store those that are new. They come by digest, best in the order of their writes."""
+    """Store those that are new. They come by digest. In the order of their writes they take the least room."""
     if not bodies:
         return
     stored = set(db.column(_SQL["stored_among"], cluster=cluster, bodies=list(bodies)))

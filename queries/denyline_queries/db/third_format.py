@@ -19,7 +19,7 @@ _WRITES_AT_A_TIME = 64
 
 
 class _Write(NamedTuple):
-    position: int
+    row_id: int
     cluster: str
     head: str
     body: str | None
@@ -27,7 +27,7 @@ class _Write(NamedTuple):
 
 
 class _EpisodeColumns(NamedTuple):
-    position: int
+    row_id: int
     username: str
     groups: str
     sessions: str
@@ -43,26 +43,26 @@ def finish(db: Session) -> None:
 
 
 def _fill_columns_of_episodes(db: Session, table: str) -> None:
-    positions = db.column(_SQL["episodes"].on(table))
-    for start in range(0, len(positions), _EPISODES_AT_A_TIME):
-        some = positions[start : start + _EPISODES_AT_A_TIME]
+    row_ids = db.column(_SQL["episodes"].on(table))
+    for start in range(0, len(row_ids), _EPISODES_AT_A_TIME):
+        some = row_ids[start : start + _EPISODES_AT_A_TIME]
         columns = db.rows(_columns_of, _SQL["episodes_between"].on(table), first=some[0], last=some[-1])
         db.run(_SQL["set_columns_of_episodes"].on(table), filled=as_frame(columns))
 
 
-def _columns_of(position: int, doc: str) -> _EpisodeColumns:
+def _columns_of(row_id: int, doc: str) -> _EpisodeColumns:
     episode = _EPISODE.validate_json(doc)
     groups, sessions = "\n".join(episode.groups), "\n".join(episode.sessions)
     return _EpisodeColumns(
-        position, episode.username, groups, sessions, episode.pulled, episode.is_node, episode.is_own_read
+        row_id, episode.username, groups, sessions, episode.pulled, episode.is_node, episode.is_own_read
     )
 
 
 def _take_writes_apart(db: Session) -> None:
-    positions = db.column(_SQL["writes_of_aws_auth"])
+    row_ids = db.column(_SQL["writes_of_aws_auth"])
     db.run(_SQL["create_heads"])
-    for start in range(0, len(positions), _WRITES_AT_A_TIME):
-        some = positions[start : start + _WRITES_AT_A_TIME]
+    for start in range(0, len(row_ids), _WRITES_AT_A_TIME):
+        some = row_ids[start : start + _WRITES_AT_A_TIME]
         writes = db.rows(_Write, _SQL["taken_apart"], first=some[0], last=some[-1])
         _add_bodies(db, writes)
         db.insert("heads", [write._replace(data="") for write in writes])

@@ -2,23 +2,23 @@
 SELECT rowid FROM {table} ORDER BY rowid;
 
 -- name: episodes_between
-SELECT rowid AS position, doc FROM {table} WHERE rowid BETWEEN $first AND $last;
+SELECT rowid AS row_id, doc FROM {table} WHERE rowid BETWEEN $first AND $last;
 
 -- name: set_columns_of_episodes
 UPDATE {table} episode
 SET username = filled.username, groups = filled.groups, sessions = filled.sessions,
     pulled = filled.pulled, is_node = filled.is_node, is_own_read = filled.is_own_read
 FROM filled
-WHERE episode.rowid = position;
+WHERE episode.rowid = row_id;
 
 -- name: writes_of_aws_auth
 SELECT rowid FROM changes WHERE kind = 'aws-auth' ORDER BY rowid;
 
 -- name: create_heads
-CREATE TEMP TABLE heads (position BIGINT, cluster VARCHAR, head VARCHAR, body UUID, data VARCHAR);
+CREATE TEMP TABLE heads (row_id BIGINT, cluster VARCHAR, head VARCHAR, body UUID, data VARCHAR);
 
 -- name: taken_apart
-SELECT rowid AS position,
+SELECT rowid AS row_id,
        cluster,
        json_merge_patch(doc, '{"data": null}') AS head,
        doc -> 'data' AS data,
@@ -26,7 +26,7 @@ SELECT rowid AS position,
 FROM (SELECT rowid, cluster, doc FROM changes WHERE kind = 'aws-auth' AND rowid BETWEEN $first AND $last);
 
 -- name: set_heads
-UPDATE changes SET head = heads.head, body = heads.body FROM heads WHERE changes.rowid = position;
+UPDATE changes SET head = heads.head, body = heads.body FROM heads WHERE changes.rowid = row_id;
 
 -- name: set_columns_from_heads
 UPDATE changes

@@ -16,14 +16,16 @@ RECHECK_EVERY = 10 * MINUTE
 
 
 class _CheckConditions(NamedTuple):
+    """How things stood when the faults were looked for."""
+
     history_revision: int
     upkeep_is_done: bool
     period: datetime
 
     def still_hold(self, now: "_CheckConditions") -> bool:
         """Faults that were looked for in the middle of a poll are looked for again after it."""
-        is_whole = self.upkeep_is_done or not now.upkeep_is_done
-        return is_whole and (self.history_revision, self.period) == (now.history_revision, now.period)
+        is_as_complete = self.upkeep_is_done or not now.upkeep_is_done
+        return is_as_complete and (self.history_revision, self.period) == (now.history_revision, now.period)
 
 
 class _CachedFaults(NamedTuple):

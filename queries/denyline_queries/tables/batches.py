@@ -63,8 +63,8 @@ class Batch:
         return events + len(self.changes) + len(self.trail) + len(self.facts)
 
     @property
-    def size(self) -> int:
-        """About how many bytes it holds. One write of aws-auth can outweigh hundreds of events."""
+    def estimated_bytes(self) -> int:
+        """One write of aws-auth can outweigh hundreds of events."""
         bodies = sum(len(text) for change in self.changes for text in (change.data or {}).values())
         return _COPIES_OF_A_BODY * bodies + sum(int(frame.estimated_size()) for _, frame in self.frames)
 

@@ -34,24 +34,25 @@ WHERE cluster = $cluster
 FROM (@of_cluster) WHERE NOT is_lookalike AND ts <= $clock + INTERVAL 5 MINUTE;
 
 -- name: is_repeat
--- `content` is NULL for whatever ends a run of equal writes.
+-- `content` is NULL for whatever ends a run of equal writes. `in_order` is the order of effect: of the rows of one
+-- moment, those with `sorts_later` follow the deletions and the reads.
 coalesce(action = 'update' AND content = lag(content) OVER in_order, false);
 
 -- name: writes_of_aws_auth
--- With the moments at which a copy was seen, which may differ from the writes around it. An event that is stored twice,
--- whole and cut short, is left for the history to sort out.
+-- Each moment at which a copy of aws-auth was seen gets a row too. The copy may differ from the writes around it, so it
+-- ends a run. So does an event that is stored twice, whole and cut short, which the history sorts out.
 WITH writes AS NOT MATERIALIZED (FROM (@in_history) WHERE kind = 'aws-auth' AND NOT is_refused)
-SELECT ts, action <> 'delete' AS is_late, id, digest, writer, action,
+SELECT ts, action <> 'delete' AS sorts_later, id, digest, writer, action,
        CASE
            WHEN action <> 'delete' AND id NOT IN (SELECT id FROM writes GROUP BY id HAVING count(*) > 1)
            THEN coalesce(body, '00000000-0000-0000-0000-000000000000')
        END AS content
 FROM writes
 UNION ALL BY NAME
-SELECT unnest([first, last]) AS ts, false AS is_late, '' AS id FROM facts WHERE cluster = $cluster AND kind = 'aws-auth';
+SELECT unnest([first, last]) AS ts, false AS sorts_later, '' AS id FROM facts WHERE cluster = $cluster AND kind = 'aws-auth';
 
 -- name: writes_of_rbac
--- With the moments at which an object was read anew, or its collection was written: a target that ends in a star.
+-- Two more kinds of row end an object's run: a read of it, and a write of its collection, whose target ends in a star.
 WITH targets AS (
     SELECT target, regexp_replace(target, '^(\S+ (.*/)?).*$', '\1*') AS collection
     FROM (SELECT DISTINCT unnest(string_split($rbac_targets, chr(10))) AS target)
@@ -60,7 +61,7 @@ WITH targets AS (
 ), own AS NOT MATERIALIZED (
     FROM writes SEMI JOIN targets USING (target)
 )
-SELECT target, ts, action <> 'delete' AS is_late, id, digest, action,
+SELECT target, ts, action <> 'delete' AS sorts_later, id, digest, action,
        CASE
            WHEN action <> 'delete' AND NOT is_refused
                 AND id NOT IN (SELECT id FROM own GROUP BY id HAVING count(*) > 1)
@@ -68,9 +69,9 @@ SELECT target, ts, action <> 'delete' AS is_late, id, digest, action,
        END AS content
 FROM own
 UNION ALL BY NAME
-SELECT targets.target, ts, action <> 'delete' AS is_late, id FROM targets JOIN writes ON writes.target = collection
+SELECT targets.target, ts, action <> 'delete' AS sorts_later, id FROM targets JOIN writes ON writes.target = collection
 UNION ALL BY NAME
-SELECT target, first AS ts, false AS is_late, '' AS id
+SELECT target, first AS ts, false AS sorts_later, '' AS id
 FROM targets JOIN facts ON subject = target
 WHERE cluster = $cluster;
 
@@ -78,11 +79,11 @@ WHERE cluster = $cluster;
 -- Of a run of equal writes only the first can have changed anything. Of aws-auth, each writer's last is wanted too: it
 -- tells who keeps aws-auth, and until when its content is known.
 WITH runs_of_aws_auth AS (
-    SELECT *, count_if(NOT is_repeat) OVER (ORDER BY ts, is_late, id ROWS UNBOUNDED PRECEDING) AS run
+    SELECT *, count_if(NOT is_repeat) OVER (ORDER BY ts, sorts_later, id ROWS UNBOUNDED PRECEDING) AS run
     FROM (
-        SELECT ts, is_late, id, digest, writer, @is_repeat AS is_repeat
+        SELECT ts, sorts_later, id, digest, writer, @is_repeat AS is_repeat
         FROM (@writes_of_aws_auth)
-        WINDOW in_order AS (ORDER BY ts, is_late, id)
+        WINDOW in_order AS (ORDER BY ts, sorts_later, id)
     )
 ), wanted AS (
     SELECT digest FROM runs_of_aws_auth WHERE NOT is_repeat
@@ -91,7 +92,7 @@ WITH runs_of_aws_auth AS (
     UNION ALL
     SELECT digest
     FROM (@writes_of_rbac)
-    WINDOW in_order AS (PARTITION BY target ORDER BY ts, is_late, id)
+    WINDOW in_order AS (PARTITION BY target ORDER BY ts, sorts_later, id)
     QUALIFY NOT @is_repeat
 )
 SELECT head, CASE WHEN kind = 'aws-auth' THEN body::VARCHAR END AS body

@@ -89,27 +89,27 @@ def key_of(db: Session, cluster: str, incident_id: str) -> IncidentKey | None:
     return db.first(IncidentKey, _SQL["key_of"], cluster=cluster, incident=incident_id)
 
 
-def frame_of(places: Sequence[int]) -> pl.DataFrame:
-    return pl.DataFrame({"place": places}, schema={"place": pl.Int64})
+def frame_of_row_ids(row_ids: Sequence[int]) -> pl.DataFrame:
+    return pl.DataFrame({"row_id": row_ids}, schema={"row_id": pl.Int64})
 
 
-def at_places(db: Session, places: Sequence[int]) -> list[Episode]:
+def in_rows(db: Session, row_ids: Sequence[int]) -> list[Episode]:
     """Oldest first."""
-    return [episode for _, episode in with_incidents_at(db, places)]
+    return [episode for _, episode in with_incidents_in_rows(db, row_ids)]
 
 
-def with_incidents_at(db: Session, places: Sequence[int]) -> list[tuple[str, Episode]]:
+def with_incidents_in_rows(db: Session, row_ids: Sequence[int]) -> list[tuple[str, Episode]]:
     """Oldest first, each after the id of its incident."""
-    return db.rows(_with_incident, _SQL["at_places"], places=frame_of(places)) if places else []
+    return db.rows(_with_incident, _SQL["in_rows"], row_ids=frame_of_row_ids(row_ids)) if row_ids else []
 
 
-def delete(db: Session, places: Sequence[int]) -> None:
-    db.run(_SQL["delete"], places=frame_of(places))
+def delete(db: Session, row_ids: Sequence[int]) -> None:
+    db.run(_SQL["delete"], row_ids=frame_of_row_ids(row_ids))
 
 
-def inferred_by_place(db: Session, cluster: str, rollouts_since: datetime) -> dict[int, DiagnosedEpisode]:
+def inferred_by_row_id(db: Session, cluster: str, rollouts_since: datetime) -> dict[int, DiagnosedEpisode]:
     """The episodes about aws-auth itself, and those about the rollouts that started from this time on."""
-    return dict(db.rows(_with_place, _SQL["inferred"], cluster=cluster, rollouts_since=rollouts_since, **LABELS))
+    return dict(db.rows(_with_row_id, _SQL["inferred"], cluster=cluster, rollouts_since=rollouts_since, **LABELS))
 
 
 def streaks(db: Session, cluster: str, like: Iterable[Episode]) -> list[Streak]:
@@ -120,7 +120,7 @@ def streaks(db: Session, cluster: str, like: Iterable[Episode]) -> list[Streak]:
 
 def last_of_each_day(db: Session, cluster: str) -> list[Episode]:
     """Of each caller that the authenticator denied or the API server refused."""
-    return at_places(db, db.column(_SQL["last_of_each_day"], cluster=cluster, **LABELS))
+    return in_rows(db, db.column(_SQL["last_of_each_day"], cluster=cluster, **LABELS))
 
 
 def that_kept_someone_out(db: Session, cluster: str, since: datetime) -> list[Episode]:
@@ -133,10 +133,10 @@ def that_kept_someone_out(db: Session, cluster: str, since: datetime) -> list[Ep
 
 def unresolved(db: Session, cluster: str, families: Sequence[Family]) -> list[Episode]:
     """The latest episode of each kind in the incidents that are open, or went quiet within a day."""
-    places = db.column(
+    row_ids = db.column(
         _SQL["unresolved"], cluster=cluster, families=families, quiet_since=utc_now() - DAY, limit=_MAX_UNRESOLVED
     )
-    return sorted(at_places(db, places), key=lambda episode: episode.last_seen, reverse=True)
+    return sorted(in_rows(db, row_ids), key=lambda episode: episode.last_seen, reverse=True)
 
 
 def _row(cluster: str, diagnosed: DiagnosedEpisode) -> _EpisodeRow:
@@ -172,5 +172,5 @@ def _with_incident(incident: str, doc: str) -> tuple[str, Episode]:
     return incident, _EPISODE.validate_json(doc)
 
 
-def _with_place(place: int, key: str, cause: str, trigger_id: str, doc: str) -> tuple[int, DiagnosedEpisode]:
-    return place, DiagnosedEpisode(_EPISODE.validate_json(doc), IncidentKey(key, cause, trigger_id))
+def _with_row_id(row_id: int, key: str, cause: str, trigger_id: str, doc: str) -> tuple[int, DiagnosedEpisode]:
+    return row_id, DiagnosedEpisode(_EPISODE.validate_json(doc), IncidentKey(key, cause, trigger_id))

@@ -1,17 +1,17 @@
--- An episode's place is its rowid. Statements choose places by the narrow columns, and only then read documents.
+-- Statements choose the ids of rows by the narrow columns, and only then read the documents in those rows.
 
--- name: at_places
-SELECT incident, doc FROM episodes WHERE rowid IN (FROM places) ORDER BY first_seen, principal, groups;
+-- name: in_rows
+SELECT incident, doc FROM episodes WHERE rowid IN (FROM row_ids) ORDER BY first_seen, principal, groups;
 
 -- name: delete
-DELETE FROM episodes WHERE rowid IN (FROM places);
+DELETE FROM episodes WHERE rowid IN (FROM row_ids);
 
 -- name: key_of
 SELECT key AS text, cause, trigger_id AS trigger FROM episodes WHERE cluster = $cluster AND incident = $incident LIMIT 1;
 
 -- name: inferred
 -- Those about aws-auth itself are inferred from the whole history each time.
-SELECT rowid AS place, key, cause, trigger_id, doc
+SELECT rowid AS row_id, key, cause, trigger_id, doc
 FROM episodes
 WHERE cluster = $cluster AND (family = $aws_auth_family OR (family = $rollout_family AND first_seen >= $rollouts_since));
 

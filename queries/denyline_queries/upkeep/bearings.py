@@ -54,9 +54,9 @@ class _Cut(NamedTuple):
     changed_at: datetime
 
 
-def review(db: Session, cluster: Cluster, context: Context, since: datetime) -> Bearings:
+def review(db: Session, cluster: Cluster, context: Context, first_day: datetime) -> Bearings:
     """Work out the bearings that the new rows can have changed, and store them."""
-    users = _refused_users(db, cluster, since)
+    users = _refused_users(db, cluster, first_day)
     context = with_evidence_on_refusals(db, context, set(users))
     bearings = {principal: bearing.on_refusals_of(principal, own, context) for principal, own in users.items()}
     bearings[_PODS] = bearing.on_errors_of_pods(context)
@@ -64,12 +64,12 @@ def review(db: Session, cluster: Cluster, context: Context, since: datetime) -> 
     return Bearings(_cuts(bearings), _store_changed(db, cluster.name, bearings))
 
 
-def _refused_users(db: Session, cluster: Cluster, since: datetime) -> dict[str, list[KubernetesUser]]:
+def _refused_users(db: Session, cluster: Cluster, first_day: datetime) -> dict[str, list[KubernetesUser]]:
     found = db.rows(
         _RefusedUser,
         _SQL["refused_users"],
         cluster=cluster.name,
-        first_day=since,
+        first_day=first_day,
         since=cluster.dirty_since or END,
         until=cluster.dirty_until or BEGINNING,
         has_new_history=cluster.history_dirty_since is not None,
@@ -84,6 +84,7 @@ def _refused_users(db: Session, cluster: Cluster, since: datetime) -> dict[str, 
 
 def _cuts(bearings: dict[str, Bearing]) -> pl.DataFrame:
     cuts = [_Cut(owner, moment) for owner, own in bearings.items() for moment in own.cuts]
+    # A frame needs at least one row, and a cut before all time divides nothing.
     return as_frame([_Cut(_OTHERS, BEGINNING), *cuts])
 
 

@@ -48,8 +48,9 @@ def update_incidents(db: Session, context: Context, keys: Set[str], now: datetim
     serials = _serials(db, runs, stored)
     for page in _in_pages(runs):
         samples = samples_of(db, cluster, page)
-        assembled = assemble(db, context, samples, {incident_id: runs[incident_id].key for incident_id in page}, now)
-        rows = [_to_stored(one.incident, runs, samples, serials, now) for one in assembled]
+        keys_by_id = {incident_id: runs[incident_id].key for incident_id in page}
+        assembled = (one.incident for one in assemble(db, context, samples, keys_by_id, now))
+        rows = [_to_stored(one, keys_by_id[one.id], samples[one.id], serials[one.id], now) for one in assembled]
         incidents.put_changed(db, rows)
 
     successors = _successors(runs)
@@ -86,19 +87,13 @@ def _in_pages(runs: Mapping[str, Run]) -> Iterator[list[str]]:
         yield page
 
 
-def _to_stored(
-    incident: Incident,
-    runs: Mapping[str, Run],
-    samples: Mapping[str, Sample],
-    serials: Mapping[str, int],
-    now: datetime,
-) -> StoredIncident:
-    latest = max(samples[incident.id].episodes, key=lambda episode: (episode.last_seen, episode.pulled))
+def _to_stored(incident: Incident, key: IncidentKey, sample: Sample, serial: int, now: datetime) -> StoredIncident:
+    latest = max(sample.episodes, key=lambda episode: (episode.last_seen, episode.pulled))
     return StoredIncident(
         id=incident.id,
         cluster=incident.cluster,
-        key=runs[incident.id].key.text,
-        serial=serials[incident.id],
+        key=key.text,
+        serial=serial,
         cause=incident.cause,
         severity=incident.severity,
         status=incident.status,

@@ -27,8 +27,8 @@ def diagnose_inferred(db: Session, context: Context, rollouts: RebuiltRollouts, 
         inferred = inferred_episodes.with_unexplained_health(inferred, unhealthy, denied)
 
     current = set(grouping.diagnose_episodes(inferred, context))
-    stored = episodes.inferred_by_place(db, cluster, rollouts.since)
-    take_out(db, [place for place, diagnosed in stored.items() if diagnosed not in current])
+    stored = episodes.inferred_by_row_id(db, cluster, rollouts.since)
+    take_out(db, [row_id for row_id, diagnosed in stored.items() if diagnosed not in current])
     episodes.add(db, cluster, current - set(stored.values()))
     return {diagnosed.key.text for diagnosed in current}
 

@@ -28,7 +28,7 @@ _NEARBY = 3 * MINUTE
 
 class Outdated(NamedTuple):
     to_cut_again: list[Days]
-    # The places of the episodes that keep their bounds and may get another cause, oldest first.
+    # The rows of the episodes that keep their bounds and may get another cause, oldest first.
     to_diagnose_again: list[int]
 
 
@@ -48,22 +48,22 @@ def find_outdated(db: Session, cluster: Cluster, bearings: Bearings, since: date
     days = db.rows(Days, _SQL["days_to_cut_again"], cluster=cluster.name, events=SLICE_EVENTS)
     if days:
         first_day = days[0].start
-        take_out(db, db.column(_SQL["places_to_cut_again"], cluster=cluster.name, since=first_day, **LABELS))
-    return Outdated(days, db.column(_SQL["places_to_diagnose_again"], **changed) if bearings.changed else [])
+        take_out(db, db.column(_SQL["row_ids_to_cut_again"], cluster=cluster.name, since=first_day, **LABELS))
+    return Outdated(days, db.column(_SQL["row_ids_to_diagnose_again"], **changed) if bearings.changed else [])
 
 
-def take_in_pages(db: Session, places: Sequence[int]) -> Iterator[list[Episode]]:
-    for start in range(0, len(places), PAGE_EPISODES):
-        page = places[start : start + PAGE_EPISODES]
-        taken = episodes.at_places(db, page)
+def take_in_pages(db: Session, row_ids: Sequence[int]) -> Iterator[list[Episode]]:
+    for start in range(0, len(row_ids), PAGE_EPISODES):
+        page = row_ids[start : start + PAGE_EPISODES]
+        taken = episodes.in_rows(db, page)
         take_out(db, page)
         yield taken
 
 
-def take_out(db: Session, places: Sequence[int]) -> None:
-    if places:
-        db.run(_SQL["note_replaced"], places=episodes.frame_of(places))
-        episodes.delete(db, places)
+def take_out(db: Session, row_ids: Sequence[int]) -> None:
+    if row_ids:
+        db.run(_SQL["note_replaced"], row_ids=episodes.frame_of_row_ids(row_ids))
+        episodes.delete(db, row_ids)
 
 
 def keys_that_lose_or_gain(db: Session, cluster: str) -> set[str]:

@@ -86,7 +86,7 @@ WHERE family <> $forbidden_family OR ts >= $since;
 
 -- name: of_changed_owners
 -- The episodes of denials whose bearing has changed.
-SELECT rowid AS place, family, first_seen, last_seen, @strand AS strand, @upkeep.bearings.owner AS owner
+SELECT rowid AS row_id, family, first_seen, last_seen, @strand AS strand, @upkeep.bearings.owner AS owner
 FROM episodes
 WHERE cluster = $cluster AND first_seen >= $since AND denials > 0 AND family NOT IN ($aws_auth_family, $rollout_family)
   AND owner IN (SELECT unnest($owners::VARCHAR[]));
@@ -121,21 +121,21 @@ JOIN recut USING (day)
 GROUP BY slice
 ORDER BY start;
 
--- name: places_to_cut_again
-SELECT place
+-- name: row_ids_to_cut_again
+SELECT row_id
 FROM (
-    SELECT rowid AS place, @strand AS strand, date_trunc('day', first_seen) AS day
+    SELECT rowid AS row_id, @strand AS strand, date_trunc('day', first_seen) AS day
     FROM episodes
     WHERE cluster = $cluster AND first_seen >= $since
 )
 SEMI JOIN recut USING (strand, day);
 
--- name: places_to_diagnose_again
-SELECT place FROM (@of_changed_owners) ORDER BY first_seen;
+-- name: row_ids_to_diagnose_again
+SELECT row_id FROM (@of_changed_owners) ORDER BY first_seen;
 
 -- name: note_replaced
 INSERT INTO replaced
-SELECT @outline FROM episodes WHERE rowid IN (FROM places);
+SELECT @outline FROM episodes WHERE rowid IN (FROM row_ids);
 
 -- name: keys_that_lose_or_gain
 SELECT key FROM replaced

@@ -1,4 +1,7 @@
-"""Finding the incidents that must be assembled again although their own episodes are as they were."""
+"""Finding the incidents that must be assembled again although their own episodes are as they were.
+
+Each function returns the keys of those incidents.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
