@@ -27,7 +27,7 @@ def fuzz(folder):
             manifest.read(text)
         source = readers.Source(folder / "input", "input")
         source.path.write_bytes(data)
-        with suppress(BadInputError), readers.opened(source, lambda _: None) as (file, _):
+        with suppress(BadInputError), readers.opened(source) as (file, _):
             for chunk in readers.chunks(source, file):
                 Parser(NOON).parse(chunk.lines, chunk.contents)
 

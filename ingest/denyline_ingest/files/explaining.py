@@ -82,7 +82,7 @@ def _undecided(
 
 def _head_of(source: Source) -> str:
     try:
-        with readers.opened(source, lambda _: None) as (file, _):
+        with readers.opened(source) as (file, _):
             return file.head
     except (OSError, BadInputError):
         return ""  # A gap already says why it was skipped.

@@ -102,7 +102,7 @@ def _clusters_of(store: Store, files: Sequence[Source]) -> list[str]:
 
 def names_in(source: Source) -> ClusterNames:
     try:
-        with readers.opened(source, lambda _: None) as (file, _):
+        with readers.opened(source) as (file, _):
             return cluster_names.names_in(file.head)
     except (OSError, BadInputError):
         return ClusterNames()  # Reading it will say what is wrong.

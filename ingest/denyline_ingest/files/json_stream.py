@@ -80,7 +80,7 @@ class JsonStream:
             position = 0
             for run in event_runs.find(part):
                 yield from self._tokens_of(part[position : run.start - 1])
-                # A brace that gives no token is inside a string.
+                # The run follows a closing brace. If that gives no token, it is inside a string, and so is the run.
                 closes_object = False
                 for token in self._tokens_of("}"):
                     closes_object = True

@@ -72,16 +72,20 @@ class Source:
             return None
         return ExportedFile(match["task"], match["stream"])
 
+    @property
+    def stream(self) -> str | None:
+        """The log stream that the path of an exported file names."""
+        return self.export.stream if self.export else None
+
 
 @contextmanager
-def opened(source: Source, notice: Callable[[str], None]) -> Iterator[tuple[OpenedFile, IO[bytes]]]:
+def opened(source: Source, notice: Callable[[str], None] = lambda _: None) -> Iterator[tuple[OpenedFile, IO[bytes]]]:
     """The file as text, and the raw file, whose position shows the progress."""
-    stream = source.export.stream if source.export else None
     # By descriptor, so that xopen has no name to go by: browsers unpack a download and leave its .gz.
     with os.fdopen(os.open(source.path, os.O_RDONLY), "rb") as raw:
         text = decoding.read_text(raw, notice)
         head = _take_head(text)
-        yield OpenedFile("".join(head), chain(head, text), notice, stream), raw
+        yield OpenedFile("".join(head), chain(head, text), notice, source.stream), raw
 
 
 def _take_head(text: Iterator[str]) -> list[str]:
@@ -104,7 +108,7 @@ def chunks(source: Source, file: OpenedFile) -> Iterator[Chunk]:
 
 
 def is_read_by_lines(source: Source) -> bool:
-    with opened(source, lambda _: None) as (file, _):
+    with opened(source) as (file, _):
         return not file.head.startswith(_ZIP_SIGNATURE) and _reader_of(file) is plain.READER
 
 
@@ -113,5 +117,5 @@ def _reader_of(file: OpenedFile) -> Reader:
 
 
 def _chunks_of_excerpt(excerpt: Source) -> Iterator[Chunk]:
-    with opened(excerpt, lambda _: None) as (file, _):
+    with opened(excerpt) as (file, _):
         yield from plain.READER.read(file)

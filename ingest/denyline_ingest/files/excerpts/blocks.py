@@ -13,11 +13,12 @@ from denyline_ingest.parsers.common.records import frame_of_texts
 from denyline_ingest.parsers.control_plane import prefixes, streams
 
 BLOCK_BYTES = 24 << 20
-# A line that is no whole event with a time is read together with its neighbours, so this many stay on either side.
+# A line is strange unless it is a whole event with a time. The parser reads a strange line together with its
+# neighbours, so this many stay on either side of it.
 CONTEXT = 50
-# With more such lines in that context, the parser might no longer take an excerpt for a log.
+# With more strange lines than this among those neighbours, the parser might not take the excerpt for a log.
 MAX_STRANGE = 10
-# At either end of a block, for a strange line in the next.
+# So many lines stay at either end of a block, since the block beside it may have a strange line there.
 EDGE = 2
 
 # The reader of text gives these a meaning, and EKS writes none of them.
@@ -32,7 +33,7 @@ class NotAPlainLogError(Exception):
     """The file is to be read whole."""
 
 
-class SortedBlock(NamedTuple):
+class ClassifiedBlock(NamedTuple):
     """Each row has the `start` and the `length` of its line in the block, in bytes."""
 
     routine: pl.DataFrame
@@ -47,25 +48,25 @@ def read(raw: IO[bytes], block_bytes: int) -> Iterator[bytes]:
         yield block.replace(b"\r\n", b"\n") if b"\r" in block else block
 
 
-def sort(block: bytes, stream: str | None, now: datetime) -> SortedBlock:
+def classify(block: bytes, stream: str | None, now: datetime) -> ClassifiedBlock:
     places, lines = _lines_of(block, stream)
     text = lines["line"]
     is_of_known_log = lines.select(streams.IS_UNKNOWN | streams.IS_AUTHENTICATOR | streams.IS_AUDIT).to_series()
     routine = pl.DataFrame(schema=_ROUTINE)
-    is_mute = text == ""
-    is_whole = pl.repeat(False, len(text), eager=True)
+    is_passed_over = text == ""
+    is_other_event = pl.repeat(False, len(text), eager=True)
     for log in (routine_calls, routine_requests):
         of_log = lines.select("row", "line").filter(is_of_known_log & text.str.starts_with(log.START))
         if of_log.height:
-            found = log.sort(of_log, now)
+            found = log.classify(of_log, now)
             routine = pl.concat([routine, found.routine], how="diagonal")
-            is_mute |= _marked(lines, found.mute)
-            is_whole |= _marked(lines, found.other_events)
+            is_passed_over |= _marked(lines, found.passed_over)
+            is_other_event |= _marked(lines, found.other_events)
 
-    may_be_left_out = is_mute | _marked(lines, routine["row"])
-    is_notable = ~may_be_left_out | _are_context(is_strange=~(may_be_left_out | is_whole))
+    may_be_left_out = is_passed_over | _marked(lines, routine["row"])
+    is_notable = ~may_be_left_out | _are_context(is_strange=~(may_be_left_out | is_other_event))
     routine = routine.filter(~is_notable.gather(routine["row"]))
-    return SortedBlock(routine.hstack(places[routine["row"]]).drop("row"), places.filter(is_notable))
+    return ClassifiedBlock(routine.hstack(places[routine["row"]]).drop("row"), places.filter(is_notable))
 
 
 def lines_at(block: bytes, places: pl.DataFrame) -> bytes:
@@ -73,6 +74,7 @@ def lines_at(block: bytes, places: pl.DataFrame) -> bytes:
 
 
 def _give_up(_notice: str) -> None:
+    """A file that is cut or damaged is read whole, and that read gives the notice."""
     raise NotAPlainLogError
 
 
@@ -88,7 +90,7 @@ def _stored_blocks(raw: IO[bytes], block_bytes: int) -> Iterator[bytes]:
         block = raw.read(length)
         if block:
             yield block
-        # To go on where a file has grown since would cut it elsewhere than the next pass does.
+        # This was the end. If the file grows and we read on, the two passes would cut it into different blocks.
         if len(block) < length or not block.endswith(b"\n"):
             return
         start += length
@@ -122,7 +124,8 @@ def _lines_of(block: bytes, stream: str | None) -> tuple[pl.DataFrame, pl.DataFr
         raise NotAPlainLogError from None  # It is not UTF-8.
     length = LINE.str.len_bytes() + 1
     places = lines.select(start=length.cum_sum() - length, length=length)
-    if lines["line"].str.starts_with("2").any():
+    may_start_with_a_year = lines["line"].str.starts_with("2")
+    if may_start_with_a_year.any():
         lines = prefixes.strip(lines)
     return places, lines.with_row_index("row")
 

@@ -11,14 +11,18 @@ from denyline_queries.db.values import storable
 LINE = pl.col("line")
 
 
-class SortedLines(NamedTuple):
+class ClassifiedLines(NamedTuple):
     """The lines of one log that are whole events with a time of their own."""
 
     routine: pl.DataFrame
-    # The rows of those that the parser passes over,
-    mute: pl.Series
-    # and of the rest.
+    # The `row` of each line from which the parser would store nothing.
+    passed_over: pl.Series
+    # The `row` of each line that is neither.
     other_events: pl.Series
+
+
+def without(lines: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+    return lines.filter(~pl.col("row").is_in(rows.implode()))
 
 
 def position_of(text: str) -> pl.Expr:

@@ -12,7 +12,7 @@ import polars as pl
 from denyline_core.common.errors import BadInputError
 from denyline_ingest.files import readers
 from denyline_ingest.files.excerpts import blocks
-from denyline_ingest.files.excerpts.blocks import NotAPlainLogError, SortedBlock
+from denyline_ingest.files.excerpts.blocks import ClassifiedBlock, NotAPlainLogError
 from denyline_ingest.files.readers import Source
 
 # Where more of a file is notable, two passes cost more than they save.
@@ -32,7 +32,7 @@ class ListedFile:
 
     @property
     def routine(self) -> pl.LazyFrame:
-        """The rows of `SortedBlock.routine`, each with its `block`."""
+        """The rows of `ClassifiedBlock.routine`, each with its `block`."""
         return pl.scan_ipc(self.folder / "routine-*")
 
     @property
@@ -71,11 +71,7 @@ def _try_the_start(source: Source, now: datetime) -> None:
     """Another kind of log, such as a pod's, shows in its first lines, which cost far less than its first blocks."""
     with source.path.open("rb") as raw:
         if start := next(blocks.read(raw, _TRIAL_BYTES), None):
-            blocks.sort(start, _stream_of(source), now)
-
-
-def _stream_of(source: Source) -> str | None:
-    return source.export.stream if source.export else None
+            blocks.classify(start, source.stream, now)
 
 
 def _list_lines(source: Source, folder: Path, now: datetime, progress: Callable[[int], None]) -> ListedFile:
@@ -83,7 +79,7 @@ def _list_lines(source: Source, folder: Path, now: datetime, progress: Callable[
     places = []
     size = 0
     with (folder / "notable").open("wb") as notable:
-        for number, (block, found) in enumerate(_sorted_blocks(source, now, progress)):
+        for number, (block, found) in enumerate(_classified_blocks(source, now, progress)):
             in_block = pl.lit(number, pl.UInt32).alias("block")
             found.routine.with_columns(in_block).write_ipc(folder / f"routine-{number:06}")
             places.append(found.notable.select(in_block, "start", "length"))
@@ -97,19 +93,18 @@ def _list_lines(source: Source, folder: Path, now: datetime, progress: Callable[
     return ListedFile(source, folder, size)
 
 
-def _sorted_blocks(
+def _classified_blocks(
     source: Source, now: datetime, progress: Callable[[int], None]
-) -> Iterator[tuple[bytes, SortedBlock]]:
-    stream = _stream_of(source)
-    running: deque[tuple[bytes, Future[SortedBlock]]] = deque()
+) -> Iterator[tuple[bytes, ClassifiedBlock]]:
+    running: deque[tuple[bytes, Future[ClassifiedBlock]]] = deque()
     reported = 0
     with source.path.open("rb") as raw, ThreadPoolExecutor(_THREADS) as threads:
         for block in blocks.read(raw, blocks.BLOCK_BYTES):
-            running.append((block, threads.submit(blocks.sort, block, stream, now)))
+            running.append((block, threads.submit(blocks.classify, block, source.stream, now)))
             if len(running) > _THREADS:
-                oldest, sorting = running.popleft()
-                yield oldest, sorting.result()
+                oldest, classifying = running.popleft()
+                yield oldest, classifying.result()
             progress(raw.tell() - reported)
             reported = raw.tell()
-        for block, sorting in running:
-            yield block, sorting.result()
+        for block, classifying in running:
+            yield block, classifying.result()

@@ -47,6 +47,6 @@ def _rows_of(files: Sequence[Source], now: datetime) -> Iterator[tuple[Table, pl
     for source in files:
         parser = Parser(now)
         # The import will say what is wrong with it.
-        with suppress(OSError, BadInputError), readers.opened(source, lambda _: None) as (file, _):
+        with suppress(OSError, BadInputError), readers.opened(source) as (file, _):
             for chunk in readers.chunks(source, file):
                 yield from parser.parse(chunk.lines, chunk.contents).frames

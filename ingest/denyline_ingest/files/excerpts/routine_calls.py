@@ -8,7 +8,7 @@ from datetime import datetime
 
 import polars as pl
 
-from denyline_ingest.files.excerpts.line_parts import LINE, SortedLines, as_time, part, position_of
+from denyline_ingest.files.excerpts.line_parts import LINE, ClassifiedLines, as_time, part, position_of, without
 from denyline_ingest.parsers.control_plane import authenticator
 
 START = 'time="'
@@ -32,16 +32,16 @@ _ROUTINE_LINE = rf"""(?x)
 """
 
 
-def sort(lines: pl.DataFrame, now: datetime) -> SortedLines:
+def classify(lines: pl.DataFrame, now: datetime) -> ClassifiedLines:
     timed = _timed(lines, now)
     routine = _routine(timed)
-    others = timed.filter(~pl.col("row").is_in(routine["row"].implode())).filter(_is_whole())
-    return SortedLines(routine, mute=others["row"].clear(), other_events=others["row"])
+    others = without(timed, routine["row"]).filter(_is_whole())
+    return ClassifiedLines(routine, passed_over=others["row"].clear(), other_events=others["row"])
 
 
 def _timed(lines: pl.DataFrame, now: datetime) -> pl.DataFrame:
     """The lines that start with a time, each with its `ts`."""
-    # A second has many lines.
+    # Many lines in a row have the same second, which is converted once.
     runs = lines.select(LINE.str.slice(len(START), _TIME_LENGTH).rle()).unnest("line")
     times = runs.select(ts=as_time(pl.col("value"), "%Y-%m-%dT%H:%M:%SZ", now).repeat_by("len").explode())
     return lines.hstack(times).drop_nulls("ts")

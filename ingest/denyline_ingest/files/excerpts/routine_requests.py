@@ -9,7 +9,7 @@ from datetime import datetime
 
 import polars as pl
 
-from denyline_ingest.files.excerpts.line_parts import LINE, SortedLines, as_time, part, position_of
+from denyline_ingest.files.excerpts.line_parts import LINE, ClassifiedLines, as_time, part, position_of, without
 from denyline_ingest.parsers.common import memory_db
 from denyline_ingest.parsers.control_plane import audit, audit_rbac
 
@@ -26,13 +26,13 @@ _head = pl.col("head")
 _resource = pl.col("resource")
 
 
-def sort(lines: pl.DataFrame, now: datetime) -> SortedLines:
+def classify(lines: pl.DataFrame, now: datetime) -> ClassifiedLines:
     events = _whole(lines, now)
     routine = _routine(events)
-    others = events.filter(~pl.col("row").is_in(routine["row"].implode()))
+    others = without(events, routine["row"])
     # The stage before a request's outcome says nothing that the next does not.
     is_unanswered = _has(LINE, '"stage":"RequestReceived"') & ~_has(LINE, '"responseStatus"')
-    return SortedLines(routine, others.filter(is_unanswered)["row"], others.filter(~is_unanswered)["row"])
+    return ClassifiedLines(routine, others.filter(is_unanswered)["row"], others.filter(~is_unanswered)["row"])
 
 
 def _whole(lines: pl.DataFrame, now: datetime) -> pl.DataFrame:
@@ -60,7 +60,7 @@ def _routine(events: pl.DataFrame) -> pl.DataFrame:
     username = _value(pl.when(pl.col("arn").is_null()).then(_head), '"username":"')
     events = events.with_columns(_resource.fill_null(""), principal=pl.coalesce("arn", username))
     exceptions = pl.concat(found["row"] for found in (*_not_plainly_written(events), *_bearing_on_access(events)))
-    return events.filter(~pl.col("row").is_in(exceptions.implode())).select(
+    return without(events, exceptions).select(
         "row", "ts", pl.col("principal", "resource").hash(), variant=pl.col("annotations").hash()
     )
 

@@ -14,7 +14,7 @@ from denyline_ingest.files.excerpts import choosing, passes, refusals
 from denyline_ingest.files.excerpts.passes import ListedFile
 from denyline_ingest.files.readers import Source
 
-# On disk, of all files together. Less is parsed sooner than it is read twice.
+# On disk, of all files together. Below this, parsing everything is quicker than two passes.
 MIN_BYTES = 8 << 20
 # The files that have no excerpt are parsed twice, so they must be a small part.
 MAX_SHARE_READ_WHOLE = 0.3
@@ -22,7 +22,7 @@ MAX_SHARE_READ_WHOLE = 0.3
 
 class Excerpts(NamedTuple):
     files: Sequence[Source]
-    # Within the span. No other count of a report is of routine lines.
+    # The grants within the span that no excerpt has. A report counts no other routine lines.
     grants_left_out: int = 0
 
 

@@ -152,7 +152,7 @@ def test_only_requests_that_no_verdict_needs_are_routine():
     lines = [f"{line}\n" for _, line in log.audit]
     edge = ["\n"] * blocks.EDGE
     block = "".join([*edge, *lines, *edge]).encode()
-    assert blocks.lines_at(block, blocks.sort(block, None, utc_now()).routine).decode() == "".join(lines[:routine])
+    assert blocks.lines_at(block, blocks.classify(block, None, utc_now()).routine).decode() == "".join(lines[:routine])
 
 
 @pytest.mark.parametrize(
