@@ -46,7 +46,7 @@ def show_gaps(gaps: Sequence[Gap]) -> None:
 
 def totals_line(totals: Totals) -> str:
     decisions = f"{count(totals.granted, 'grant')}, {count(totals.denied, 'denial')}"
-    audit = f"{totals.audit_401:,} audit 401s and {totals.audit_403:,} 403s"
+    audit = f"{totals.audit_401:,} audit 401s and {totals.audit_403:,} audit 403s"
     return f"Read: {decisions}, {audit}; {count(totals.unparsed, 'line')} did not parse."
 
 
