@@ -9,8 +9,8 @@ from denyline_core.diagnosis.reasons import Reason
 from denyline_ingest.parsers.common.records import AppError
 from denyline_ingest.parsers.common.timestamps import parse_time
 from denyline_ingest.parsers.pods import sdk_errors
-from denyline_ingest.parsers.pods.meaning import Meaning
 from denyline_ingest.parsers.pods.iam_actions import action_of_operation
+from denyline_ingest.parsers.pods.meaning import Meaning
 
 WEB_IDENTITY_CALL = "AssumeRoleWithWebIdentity"
 MAX_MESSAGE = 1500
