@@ -35,7 +35,7 @@ def causes() -> Iterator[str]:
 
 def settings() -> Iterator[str]:
     yield (
-        "# Settings\n\nA flag beats a variable, which beats `denyline.toml`. The variable for `poll_seconds` is\n"
+        "# Settings\n\nA flag overrides an environment variable, which overrides `denyline.toml`.\nThe variable for `poll_seconds` is\n"
         "`DENYLINE_POLL_SECONDS`; in a variable, a list is written with commas. The file is read from the working folder,\n"
         "or from the path in `DENYLINE_CONFIG`. An unknown key in it is an error. AWS credentials, profile and\n"
         "`AWS_ENDPOINT_URL` work as in any boto3 program, and the region is [found as the AWS CLI finds it](permissions.md#login).\n"
@@ -75,9 +75,9 @@ def _shown(default: object) -> str:
 
 def commands() -> Iterator[str]:
     yield (
-        "# Commands\n\n`T` is `6h`, `7d`, a date, RFC 3339 or epoch milliseconds; a time without a zone is UTC. While `serve` holds\n"
-        "the data folder, commands go through it. With `--server` they go to [a server elsewhere](remote.md).\n\n| Exit status | Meaning |\n|---|---|\n| 0 | Done, with or without incidents |\n"
-        "| 1 | `preflight` or `doctor` found something blocking, or `preflight` cannot tell |\n"
+        "# Commands\n\nA time `T` is an age such as `6h` or `7d`, a date, RFC 3339 or epoch milliseconds. A time without a zone is UTC.\n\nWhile `serve` is using\n"
+        "the data folder, other commands send their work to that server. With `--server` they go to [a server elsewhere](remote.md).\n\n| Exit status | Meaning |\n|---|---|\n| 0 | Done, with or without incidents |\n"
+        "| 1 | `preflight`, `check` or `doctor` found something blocking, or `preflight` cannot tell |\n"
         "| 1 | `access can` answered no or unknown |\n| 1 | `explain --fail-on` found an open incident |\n"
         "| 2 | Bad usage or input, or the server refused the token |\n"
         "| 3 | The logs, the store, the server or a destination could not be reached |"

@@ -24,9 +24,10 @@ class RemoteServer:
 Data = Path | RemoteServer | None
 DataFolder = Annotated[Path | None, Option("--data", metavar="DIR", help="The data folder.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
-Cluster = Annotated[str | None, Option("--cluster", metavar="C", help="A name, an ARN or ALIAS=ARN.")]
+Cluster = Annotated[str | None, Option("--cluster", metavar="C", help="The cluster's name, its ARN, or ALIAS=ARN.")]
 Clusters = Annotated[
-    list[str] | None, Option("--cluster", metavar="C", help="A name, an ARN or ALIAS=ARN. Can be repeated.")
+    list[str] | None,
+    Option("--cluster", metavar="C", help="The cluster's name, its ARN, or ALIAS=ARN. Can be repeated."),
 ]
 Labels = Annotated[list[str] | None, Option("--label", metavar="KEY=VALUE", help="Only clusters with this label.")]
 Since = Annotated[str | None, Option("--since", metavar="T", help="From this time: 6h, 7d, a date or RFC 3339.")]

@@ -16,7 +16,8 @@ from denyline_core.common.errors import BadInputError
 log = logging.getLogger(__name__)
 
 _ServerUrl = Annotated[
-    str | None, typer.Option("--server", metavar="URL", help="Use this server, not a data folder. Or DENYLINE_SERVER.")
+    str | None,
+    typer.Option("--server", metavar="URL", help="Use this server, not a data folder. Default: DENYLINE_SERVER."),
 ]
 
 

@@ -26,7 +26,9 @@ Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
 class Settings(TomlTable):
     data: Path = Field(Path("~/.local/share/denyline"), description="The data folder.")
-    host: str = Field("127.0.0.1", description="Address to listen on. Beyond loopback it needs a token or a proxy.")
+    host: str = Field(
+        "127.0.0.1", description="Address to listen on. Any but loopback needs `token` or `trusted_proxies`."
+    )
     port: int = Field(8400, ge=0, le=65535, description="Port to listen on.")
     public_url: str = Field(
         "", pattern=r"^(https?://\S+)?$", description="The dashboard's address, for links in alerts."
@@ -34,19 +36,26 @@ class Settings(TomlTable):
     token: Secret = Field(SecretStr(""), description="Token for the API and the dashboard. A [secret](#secrets).")
     read_token: Secret = Field(SecretStr(""), description="A second token, which may only read. A [secret](#secrets).")
     trusted_proxies: CommaSeparated[IPvAnyNetwork] = Field([], description="Addresses or networks of a sign-in proxy.")
-    identity_header: str = Field("X-Forwarded-User", description="The header in which that proxy names the user.")
+    identity_header: str = Field(
+        "X-Forwarded-User", description="The header in which the sign-in proxy names the user."
+    )
     allowed_hosts: CommaSeparated[str] = Field(
         [], description="Host names to accept without a token, besides loopback."
     )
     max_upload_mb: int = Field(4096, ge=1, description="Largest upload, in MiB.")
 
     poll_seconds: float = Field(
-        30, ge=1, le=600, description="How often logs are pulled. State is read half as often, CloudTrail a tenth."
+        30,
+        ge=1,
+        le=600,
+        description="Seconds between polls of the logs. AWS state is read every 2 polls, and CloudTrail every 10.",
     )
-    backfill_days: float = Field(7, ge=0, le=3650, description="How far back a first pull goes.")
+    backfill_days: float = Field(7, ge=0, le=3650, description="How many days back the first pull reads.")
     whole_audit_log: bool = Field(False, description="Pull every audit event, not only refusals and changes to access.")
     read_cluster: bool = Field(False, description="Also read aws-auth and RBAC from each cluster's API server.")
-    log_calls_per_second: float = Field(4, gt=0, description="Calls to CloudWatch Logs, for each account and region.")
+    log_calls_per_second: float = Field(
+        4, gt=0, description="The most calls a second to CloudWatch Logs, in each account and region."
+    )
     routine_days: int = Field(14, ge=1, le=36500, description="Days for which routine events are kept.")
     evidence_days: int = Field(
         400, ge=1, le=36500, description="Days for which denials, changes, counts and incidents are kept."
@@ -55,7 +64,9 @@ class Settings(TomlTable):
 
     slack_url: Secret = Field(SecretStr(""), description="Slack incoming webhook. A [secret](#secrets).")
     webhook_url: Secret = Field(SecretStr(""), description="Generic webhook. A [secret](#secrets).")
-    webhook_secret: Secret = Field(SecretStr(""), description="Key that signs its posts. A [secret](#secrets).")
+    webhook_secret: Secret = Field(
+        SecretStr(""), description="Key that signs the webhook's requests. A [secret](#secrets)."
+    )
     pagerduty_key: Secret = Field(
         SecretStr(""), description="Routing key of a PagerDuty Events v2 integration. A [secret](#secrets)."
     )
@@ -66,22 +77,25 @@ class Settings(TomlTable):
     email_to: CommaSeparated[str] = Field([], description="E-mail recipients.")
     email_from: str = Field("", description="E-mail sender.")
     heartbeat_url: Secret = Field(
-        SecretStr(""), description="A URL that gets a POST after each good poll. A [secret](#secrets)."
+        SecretStr(""), description="A URL that gets a POST after each successful poll. A [secret](#secrets)."
     )
-    stale_minutes: float = Field(15, gt=0, le=100_000, description="A source that is unread for this long is an alert.")
+    stale_minutes: float = Field(
+        15, gt=0, le=100_000, description="Alert when a source could not be read for this many minutes."
+    )
     digest_time: time = Field(time(9), description="Time of day at which the digest goes out.")
     digest_days: CommaSeparated[Weekday] = Field(
         ["mon", "tue", "wed", "thu", "fri", "sat", "sun"],
-        description="Days on which it does. An empty list turns it off.",
+        description="Days on which the digest goes out. An empty list turns it off.",
     )
-    digest_zone: ZoneInfo = Field(ZoneInfo("UTC"), description="Time zone of those two.")
-    digest_to: CommaSeparated[str] = Field([], description="Its destinations. If empty, all but PagerDuty.")
+    digest_zone: ZoneInfo = Field(ZoneInfo("UTC"), description="Time zone of `digest_time` and `digest_days`.")
+    digest_to: CommaSeparated[str] = Field([], description="Destinations of the digest. If empty, all but PagerDuty.")
 
     clusters: list[WatchedCluster] = Field([], description="Clusters to watch.")
     discover: list[Account] = Field([], description="Accounts and regions in which to watch every cluster.")
-    destinations: list[Destination] = Field([], description="Further destinations.")
+    destinations: list[Destination] = Field([], description="Destinations besides those set above.")
     routes: list[Route] = Field(
-        [], description="Who hears of what. If empty, `critical` goes everywhere and `warning` to Slack."
+        [],
+        description="Which alerts go to which destinations. If empty, `critical` goes to all and `warning` to Slack.",
     )
 
     @property

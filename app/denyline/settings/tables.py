@@ -14,18 +14,22 @@ class TomlTable(BaseModel):
 
 
 class Account(TomlTable):
-    region: str | None = Field(None, description="AWS region. An ARN brings its own.")
+    region: str | None = Field(None, description="AWS region. The region in a cluster's ARN overrides it.")
     profile: str | None = Field(None, description="AWS profile.")
     role: str | None = Field(None, description="ARN of a role to assume. Its credentials are refreshed.")
-    external_id: str | None = Field(None, description="External id for that role.")
+    external_id: str | None = Field(None, description="External id to send when assuming `role`.")
     read_cluster: bool | None = Field(None, description="Overrides the top-level `read_cluster`.")
     labels: dict[str, str] = Field({}, description="Labels, for filters and routes.")
 
 
 class WatchedCluster(Account):
     name: str = Field(description="The cluster's name in EKS, or its ARN.")
-    alias: str | None = Field(None, description="Its name in denyline. Needed where two clusters share a name.")
-    application_log_group: str | None = Field(None, description="Log group of its pods, searched for AWS errors.")
+    alias: str | None = Field(
+        None, description="The cluster's name in denyline. Needed where two clusters share a name."
+    )
+    application_log_group: str | None = Field(
+        None, description="Log group of the cluster's pods, searched for AWS errors."
+    )
 
 
 class DestinationKind(StrEnum):
@@ -47,7 +51,7 @@ class DestinationKind(StrEnum):
 
 
 class Destination(TomlTable):
-    name: str = Field(description="What routes call it.")
+    name: str = Field(description="The name by which routes refer to this destination.")
     kind: DestinationKind = Field(description="`slack`, `email`, `pagerduty`, `sns` or `webhook`.")
     address: Secret = Field(
         SecretStr(""),

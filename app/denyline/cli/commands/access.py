@@ -19,8 +19,10 @@ Namespace = Annotated[
     str | None, typer.Option("--namespace", "-n", metavar="N", help="In this namespace. Default: cluster-wide.")
 ]
 Name = Annotated[str | None, typer.Option("--name", metavar="X", help="Only the object of this name.")]
-Admins = Annotated[bool, typer.Option("--admins", help="Only admins, and those who may be.")]
-Unused = Annotated[str | None, typer.Option(metavar="T", help="Only those with no grant in view since, such as 90d.")]
+Admins = Annotated[bool, typer.Option("--admins", help="Only admins and possible admins.")]
+Unused = Annotated[
+    str | None, typer.Option(metavar="T", help="Only principals with no recorded grant since this time, such as 90d.")
+]
 Format = Annotated[Literal["text", "csv"], typer.Option(help="Default: text.")]
 
 
@@ -60,7 +62,7 @@ def who_can(
     json: Json = False,
     data: Data = None,
 ) -> None:
-    """List who may make a request, and through what."""
+    """List who may make a request, and which binding or access policy allows it."""
     from denyline.terminal import printing
     from denyline.terminal.access import show_who_can
 
@@ -83,7 +85,7 @@ def review(
     json: Json = False,
     data: Data = None,
 ) -> None:
-    """List everyone who is mapped, used or not, with what they have and when they last came."""
+    """List every mapped principal, with its permissions and when it last used the cluster."""
     from denyline.terminal import printing
     from denyline.terminal.review import show_review
 

@@ -20,7 +20,7 @@ def archive(
     profile: Profile = None,
     region: Region = None,
 ) -> None:
-    """Write events and incidents as partitioned Parquet. Can be repeated."""
+    """Write events and incidents as partitioned Parquet. It is safe to run again."""
     from denyline.terminal import printing
 
     if to is not None and "://" not in to and not isinstance(data, RemoteServer):

@@ -6,7 +6,9 @@ import typer
 
 from denyline.cli.options import Cluster, Data, Json, Since, Until, api_for
 
-commands = typer.Typer(name="aws-auth", no_args_is_help=True, help="aws-auth as the audit log saw it.")
+commands = typer.Typer(
+    name="aws-auth", no_args_is_help=True, help="Show the recorded versions of the aws-auth ConfigMap."
+)
 
 At = Annotated[str | None, typer.Option(metavar="T", help="The version in force at this time. Default: the newest.")]
 
@@ -15,7 +17,7 @@ At = Annotated[str | None, typer.Option(metavar="T", help="The version in force 
 def history(
     cluster: Cluster = None, since: Since = None, until: Until = None, json: Json = False, data: Data = None
 ) -> None:
-    """List every version with its author, newest first."""
+    """List every version of aws-auth with its author, newest first."""
     from denyline.terminal import printing
     from denyline.terminal.aws_auth import show_versions
 
@@ -29,7 +31,7 @@ def history(
 
 @commands.command()
 def show(at: At = None, cluster: Cluster = None, json: Json = False, data: Data = None) -> None:
-    """Print one version as a manifest."""
+    """Print one version of aws-auth as a manifest."""
     from denyline.terminal import printing
     from denyline.terminal.aws_auth import show_manifest
 
@@ -59,7 +61,7 @@ def diff(
 
 @commands.command("last-good")
 def last_good(cluster: Cluster = None, json: Json = False, data: Data = None) -> None:
-    """Print the version to go back to, and who would regain or lose access by it."""
+    """Print the version of aws-auth to roll back to, and who would regain or lose access."""
     from denyline.terminal import printing
     from denyline.terminal.aws_auth import show_last_good
 

@@ -12,13 +12,16 @@ from denyline_core.common.errors import BadInputError
 commands = typer.Typer()
 
 BackupFile = Annotated[
-    Path, typer.Argument(metavar="FILE", help="To restore it, put it in an empty data folder as denyline.duckdb.")
+    Path,
+    typer.Argument(
+        metavar="FILE", help="The file to write. To restore, put it in an empty data folder as denyline.duckdb."
+    ),
 ]
 
 
 @commands.command()
 def backup(output: BackupFile, data: Data = None) -> None:
-    """Copy the store, also while it is being served."""
+    """Back up the store to one file. Works while the server is running."""
     from denyline.settings import load_settings
     from denyline.terminal import printing
     from denyline_queries.db.store import FILE_NAME

@@ -17,7 +17,7 @@ def check(
     region: Region = None,
     read_cluster: ReadCluster = False,
 ) -> None:
-    """List latent faults from a cluster's state, without logs. Exits 1 if one would block, 3 if nothing is in view."""
+    """List a cluster's latent faults. Needs no logs. Exits 1 if one is blocking, and 3 if no state is known."""
     from denyline.cli.checking import StateCheck
     from denyline.settings import load_settings
     from denyline.terminal import printing

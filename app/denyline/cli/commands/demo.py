@@ -15,7 +15,7 @@ _LISTENING_SETTINGS = {"host", "port", "token", "read_token", "allowed_hosts"}
 
 @commands.command()
 def demo(port: Port = None, host: Host = None) -> None:
-    """Serve an invented outage. Needs no AWS and no network."""
+    """Serve the dashboard with an invented outage. Needs no AWS and no network."""
     from denyline.service import server
     from denyline.settings import Settings, load_settings
 

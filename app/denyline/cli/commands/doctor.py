@@ -19,7 +19,7 @@ def doctor(
     region: Region = None,
     read_cluster: ReadCluster = False,
 ) -> None:
-    """Check credentials, permissions and logging. Exits 1 if something blocks. Refuses --server."""
+    """Check credentials, permissions and logging. Exits 1 on a blocking problem. Does not work with --server."""
     from denyline.service.targets import chosen_targets
     from denyline.settings import load_settings
     from denyline.setup.checks import Check

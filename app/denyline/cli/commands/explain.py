@@ -28,7 +28,14 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 OptionalPaths = Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help=PATHS_HELP, show_default=False)]
-Budget = Annotated[int, typer.Option(metavar="SECONDS", min=1, help="How long to search back for the change.")]
+Budget = Annotated[
+    int,
+    typer.Option(
+        metavar="SECONDS",
+        min=1,
+        help="How many seconds to spend searching older logs for the change behind an incident.",
+    ),
+]
 FailOn = Annotated[
     Literal["critical", "warning", "info"] | None,
     typer.Option(
@@ -53,10 +60,11 @@ def explain(
     region: Region = None,
     read_cluster: ReadCluster = False,
 ) -> None:
-    """Say who is denied, why, and the fix.
+    """Show who is denied, why, and how to fix it.
 
-    With paths: from those alone, on this machine, storing nothing. With --cluster: pulls what is missing first.
-    With neither: from the store.
+    With paths, it reads only those files, on this machine, and stores nothing.
+    With --cluster, it first pulls what is missing.
+    With neither, it reads the store.
     """
     from denyline_core.common.times import parse_span, utc_now
     from denyline_core.models.report import Report

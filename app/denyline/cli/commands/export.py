@@ -13,9 +13,11 @@ commands = typer.Typer()
 _FORMAT_BY_SUFFIX = {".jsonl": "jsonl", ".parquet": "parquet"}
 
 Format = Annotated[
-    Literal["csv", "jsonl", "parquet"] | None, typer.Option(help="Default: as the file is named, or CSV.")
+    Literal["csv", "jsonl", "parquet"] | None, typer.Option(help="Default: the output file's extension, or CSV.")
 ]
-Outcomes = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these, such as denied or forbidden.")]
+Outcomes = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Only events with this outcome, such as denied or forbidden.")
+]
 Principal = Annotated[str | None, typer.Option(metavar="NAME", help="Only this ARN or user name.")]
 
 

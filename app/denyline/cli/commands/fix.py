@@ -16,7 +16,9 @@ Format = Literal["cli", "terraform", "eksctl", "cloudformation", "manifest"]
 @commands.command()
 def fix(
     incident: Annotated[str, typer.Argument(metavar="ID", help="The incident's id.")],
-    format: Annotated[Format, typer.Option(help="cli is a bash script. The others are code.")] = "cli",
+    format: Annotated[
+        Format, typer.Option(help="cli prints a bash script. The others print code for that tool.")
+    ] = "cli",
     cluster: Cluster = None,
     json: Json = False,
     data: Data = None,

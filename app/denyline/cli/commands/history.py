@@ -10,13 +10,15 @@ from denyline_core.common.errors import BadInputError, UnreachableError
 
 commands = typer.Typer()
 
-EngineName = Annotated[Literal["duckdb", "trino", "athena"], typer.Option(help="What runs the queries.")]
+EngineName = Annotated[Literal["duckdb", "trino", "athena"], typer.Option(help="The query engine.")]
 Definitions = Annotated[bool, typer.Option("--definitions", help="Print the tables that Trino or Athena needs.")]
-TrinoUrl = Annotated[str, typer.Option(metavar="URL", envvar="TRINO_URL", help="May hold a user and password.")]
-TrinoCatalog = Annotated[str, typer.Option(metavar="NAME", help="A Hive catalog.")]
+TrinoUrl = Annotated[
+    str, typer.Option(metavar="URL", envvar="TRINO_URL", help="Trino's URL. It may include a user and password.")
+]
+TrinoCatalog = Annotated[str, typer.Option(metavar="NAME", help="Trino's Hive catalog.")]
 AthenaWorkgroup = Annotated[str, typer.Option(metavar="NAME", help="Athena's workgroup.")]
 AthenaResults = Annotated[
-    str | None, typer.Option(metavar="S3", help="Where results go, if the workgroup does not say.")
+    str | None, typer.Option(metavar="S3", help="Where Athena writes results, if the workgroup sets no location.")
 ]
 
 
@@ -36,7 +38,7 @@ def history(
     profile: Profile = None,
     region: Region = None,
 ) -> None:
-    """Totals, timeline, principals and incidents from an archive. Needs no store."""
+    """Show totals, a timeline, principals and incidents from an archive. Needs no store."""
     from tempfile import TemporaryDirectory
 
     from denyline.archive.engines import Engine

@@ -15,9 +15,9 @@ Format = Annotated[
     typer.Option(help="terraform and cloudformation give a whole role. kubernetes gives the RBAC for --read-cluster."),
 ]
 CollectorRole = Annotated[
-    str | None, typer.Option(metavar="ARN", help="The role that denyline runs as, which that role trusts.")
+    str | None, typer.Option(metavar="ARN", help="The role that denyline runs as. The printed role trusts it.")
 ]
-ExternalId = Annotated[str | None, typer.Option(metavar="ID", help="An external id for that role to require.")]
+ExternalId = Annotated[str | None, typer.Option(metavar="ID", help="An external id that the printed role requires.")]
 AthenaArchive = Annotated[
     str | None, typer.Option("--athena", metavar="S3", help="Also allow `history --engine athena` on this archive.")
 ]
@@ -38,7 +38,7 @@ def iam_policy(
     profile: Profile = None,
     region: Region = None,
 ) -> None:
-    """Print the least IAM policy, a cross-account role that holds it, or the least RBAC."""
+    """Print the IAM policy, the cross-account role or the RBAC that denyline needs."""
     from denyline.service.targets import chosen_targets, login_of
     from denyline.settings import load_settings
     from denyline.setup import policy_needs, reader_rbac, reader_role

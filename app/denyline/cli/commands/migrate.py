@@ -25,7 +25,7 @@ def migrate(
     region: Region = None,
     read_cluster: ReadCluster = False,
 ) -> None:
-    """Give the access entries that replace aws-auth and change no permission. Exits 3 if no row is in view."""
+    """Print access entries that replace aws-auth with the same permissions. Exits 3 if no aws-auth row is known."""
     from denyline.cli.checking import StateCheck
     from denyline.settings import load_settings
     from denyline.terminal import printing

@@ -13,21 +13,26 @@ commands = typer.Typer(name="mute", no_args_is_help=True, help="Hold back alerts
 
 @commands.command()
 def add(
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for whoever finds this mute.")],
-    expires: Annotated[str, typer.Option(metavar="T", help="After this long, such as 4h or 7d, or at this time.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the alerts are muted.")],
+    expires: Annotated[
+        str, typer.Option(metavar="T", help="When the mute ends: a duration such as 4h or 7d, or a time.")
+    ],
     principal: Annotated[str | None, typer.Option(metavar="NAME", help="An ARN, a user name or a bare name.")] = None,
     cause: Annotated[str | None, typer.Option(metavar="ID", help="A cause, such as not-mapped.")] = None,
     cluster: Cluster = None,
     author: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", envvar=["USER", "USERNAME"], show_envvar=False, help="Who mutes. Default: your login name."
+            metavar="NAME",
+            envvar=["USER", "USERNAME"],
+            show_envvar=False,
+            help="Who adds the mute. Default: your login name.",
         ),
     ] = None,
     json: Json = False,
     data: Data = None,
 ) -> None:
-    """Mute a principal, a cause or a cluster. All that you give must match."""
+    """Mute the alerts for a principal, a cause or a cluster. If you give several, an incident must match them all."""
     from denyline.terminal import printing
     from denyline.terminal.alerts import show_mutes
 

@@ -10,7 +10,7 @@ commands = typer.Typer(name="notify", no_args_is_help=True, help="Try the destin
 
 @commands.command("test")
 def send_sample(json: Json = False, data: Data = None) -> None:
-    """Send a sample to each destination. On PagerDuty it opens an alert and closes it at once. Refuses --server."""
+    """Send a test message to each destination. A PagerDuty alert is closed at once. Does not work with --server."""
     from denyline.notify.sample import send_samples
     from denyline.settings import load_settings
     from denyline.terminal import printing

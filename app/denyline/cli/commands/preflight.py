@@ -20,13 +20,19 @@ Mode = Annotated[
     Literal["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"] | None,
     typer.Option(case_sensitive=False, help="A proposed authentication mode."),
 ]
-DeletedEntries = Annotated[list[str] | None, typer.Option(metavar="ARN", help="Delete this principal's entry.")]
-DeletedNodegroups = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Delete this node group.")]
-UpgradedNodegroups = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Would its new nodes be let in?")]
+DeletedEntries = Annotated[
+    list[str] | None, typer.Option(metavar="ARN", help="Check the deletion of this principal's access entry.")
+]
+DeletedNodegroups = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Check the deletion of this node group.")
+]
+UpgradedNodegroups = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Check that new nodes of this node group could join.")
+]
 Plan = Annotated[
     typer.FileBinaryRead | None, typer.Option(metavar="FILE", help="The output of `terraform show -json`.")
 ]
-Intended = Annotated[list[str] | None, typer.Option(metavar="ARN", help="It is meant to lose access.")]
+Intended = Annotated[list[str] | None, typer.Option(metavar="ARN", help="A principal that is meant to lose access.")]
 Format = Annotated[Literal["text", "markdown"], typer.Option(help="Markdown is for a pull request. Default: text.")]
 
 
@@ -44,7 +50,7 @@ def preflight(
     json: Json = False,
     data: Data = None,
 ) -> None:
-    """Say who a change would lock out. Exits 1 if it blocks, or if we cannot tell."""
+    """Show who a change would lock out, without making it. Exits 1 if that is blocking, or if denyline cannot tell."""
     from denyline.terminal import printing
     from denyline.terminal.preflight import show_preflight
     from denyline.terminal.preflight_comment import as_comment

@@ -22,11 +22,13 @@ def who(
     cluster: Cluster = None,
     label: Labels = None,
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="The most identities to show.")] = 100,
-    cursor: Annotated[str | None, typer.Option(metavar="NEXT", help="Go on from where a list was cut.")] = None,
+    cursor: Annotated[
+        str | None, typer.Option(metavar="NEXT", help="Continue a list that was cut, from the cursor that it gave.")
+    ] = None,
     json: Json = False,
     data: Data = None,
 ) -> None:
-    """Find a caller in every cluster: as whom it was let in or refused, what it may do, and its incidents."""
+    """Find a caller in every cluster, and show its identities, its permissions and its incidents."""
     from denyline.terminal import printing
     from denyline.terminal.who import show_answer
 
