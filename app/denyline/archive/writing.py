@@ -10,6 +10,7 @@ import polars as pl
 from denyline.archive import layout
 from denyline.archive.places import ArchivePlace
 from denyline_core.cluster.site import Site
+from denyline_queries.db import parquet
 from denyline_queries.db.store import Store
 from denyline_queries.tables import archive
 from denyline_queries.tables.archive import ArchiveTable, EventDay
@@ -62,16 +63,6 @@ def _write_day(
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], file: Path) -> None:
-    # It brings in Arrow's file systems, which a server would hold for nothing.
-    import pyarrow.parquet
-
     # Athena's and Trino's Hive tables hold milliseconds. Cut them here, so that no engine rounds up.
     in_milliseconds = pl.col(pl.Datetime).dt.truncate("1ms").dt.cast_time_unit("ms")
-    writer = None
-    for frame in frames:
-        rows = frame.with_columns(in_milliseconds).to_arrow()
-        if writer is None:
-            writer = pyarrow.parquet.ParquetWriter(file, rows.schema, compression="zstd")
-        writer.write_table(rows)
-    if writer is not None:
-        writer.close()
+    parquet.write((frame.with_columns(in_milliseconds) for frame in frames), file)

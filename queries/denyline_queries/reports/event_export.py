@@ -7,6 +7,7 @@ from typing import BinaryIO, Literal
 import polars as pl
 
 from denyline_core.common.words import printable
+from denyline_queries.db import parquet
 from denyline_queries.db.session import Session
 from denyline_queries.reports import events
 from denyline_queries.reports.events import EventFilter
@@ -59,19 +60,8 @@ def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
         frame.with_columns(_TIME_AS_TEXT).write_ndjson(file)
 
 
-def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
-    # It brings in Arrow's file systems, which a server would hold for nothing.
-    import pyarrow.parquet
-
-    first = next(frames).to_arrow()
-    with pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
-        writer.write_table(first)
-        for frame in frames:
-            writer.write_table(frame.to_arrow())
-
-
 _WRITERS: dict[Format, Callable[[Iterator[pl.DataFrame], BinaryIO], None]] = {
     "csv": _write_csv,
     "jsonl": _write_json_lines,
-    "parquet": _write_parquet,
+    "parquet": parquet.write,
 }
