@@ -25,20 +25,8 @@ _MAX_UNRESOLVED = 1000
 class Streak(NamedTuple):
     """The denials of one request, for one reason, since it last worked. They may span many episodes."""
 
-    family: str
-    principal: str
-    reason: str
-    verb: str
-    api_group: str
-    resource: str
-    namespace: str
+    signal: tuple[str, ...]
     success_at: datetime | None
-    start: datetime
-
-    @property
-    def signal(self) -> tuple[str, ...]:
-        """Equal to the `signal` of its episodes."""
-        return self.family, self.principal, self.reason, self.verb, self.api_group, self.resource, self.namespace
 
 
 class _EpisodeRow(NamedTuple):
@@ -70,6 +58,8 @@ class _EpisodeRow(NamedTuple):
 
 
 class _Signal(NamedTuple):
+    """An episode's `signal`, with the names of its columns."""
+
     family: str
     principal: str
     reason: str
@@ -112,10 +102,10 @@ def inferred_by_row_id(db: Session, cluster: str, rollouts_since: datetime) -> d
     return dict(db.rows(_with_row_id, _SQL["inferred"], cluster=cluster, rollouts_since=rollouts_since, **LABELS))
 
 
-def streaks(db: Session, cluster: str, like: Iterable[Episode]) -> list[Streak]:
-    """The stored streaks with the signal of any of these episodes."""
+def streak_starts(db: Session, cluster: str, like: Iterable[Episode]) -> dict[Streak, datetime]:
+    """When each stored streak began that has the signal of any of these episodes."""
     signals = as_frame(list({_Signal(*episode.signal) for episode in like}))
-    return db.rows(Streak, _SQL["streaks"], cluster=cluster, signals=signals)
+    return dict(db.rows(_with_start, _SQL["streaks"], cluster=cluster, signals=signals))
 
 
 def last_of_each_day(db: Session, cluster: str) -> list[Episode]:
@@ -166,6 +156,10 @@ def _row(cluster: str, diagnosed: DiagnosedEpisode) -> _EpisodeRow:
         is_own_read=episode.is_own_read,
         doc=_EPISODE.dump_json(episode, exclude_defaults=True).decode(),
     )
+
+
+def _with_start(success_at: datetime | None, start: datetime, **signal: str) -> tuple[Streak, datetime]:
+    return Streak(_Signal(**signal), success_at), start
 
 
 def _with_incident(incident: str, doc: str) -> tuple[str, Episode]:

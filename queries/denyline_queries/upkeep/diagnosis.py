@@ -37,10 +37,10 @@ def _diagnose_and_store(db: Session, cluster: str, context: Context, page: Seque
 
 def _with_streak_starts(db: Session, cluster: str, page: Sequence[Episode]) -> list[Episode]:
     """Tell each episode when the first denial after its last success was, which may be in an episode before it."""
-    starts = {(streak.signal, streak.success_at): streak.start for streak in episodes.streaks(db, cluster, page)}
+    starts = episodes.streak_starts(db, cluster, page)
     linked = []
     for episode in sorted(page, key=lambda episode: episode.first_seen):
-        streak = episode.signal, episode.success_at
+        streak = episodes.Streak(episode.signal, episode.success_at)
         starts[streak] = min(episode.first_seen, starts.get(streak, episode.first_seen))
         linked.append(replace(episode, streak_start=starts[streak]))
     return linked

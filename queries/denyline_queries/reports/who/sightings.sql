@@ -15,13 +15,14 @@ SELECT cluster, principal, last_grant, last_denial
 FROM let_in
 FULL JOIN refused USING (cluster, principal);
 
+-- name: columns_of_caller
+coalesce(max(last_granted), max(last_allowed)) AS last_grant,
+max(greatest(last_denied, last_forbidden)) AS last_denial,
+bool_or(@reports.people.is_person) AS is_person;
+
 -- name: callers
 -- A name counts once, in whatever letter case it came.
-SELECT cluster, principal,
-       arg_max(name, last_seen) AS name,
-       coalesce(max(last_granted), max(last_allowed)) AS last_grant,
-       max(greatest(last_denied, last_forbidden)) AS last_denial,
-       bool_or(@reports.people.is_person) AS is_person
+SELECT cluster, principal, arg_max(name, last_seen) AS name, @columns_of_caller
 FROM callers
 WHERE list_contains($clusters, cluster) AND kind = $kind AND contains(replace(lower(name), '@', '-'), $text)
 GROUP BY cluster, principal, lower(name);
@@ -41,11 +42,7 @@ LIMIT $most;
 
 -- name: sessions_within
 -- The sessions whose names are a part of the user name $text.
-SELECT cluster, principal,
-       arg_max(name, last_seen) AS session,
-       coalesce(max(last_granted), max(last_allowed)) AS last_grant,
-       max(greatest(last_denied, last_forbidden)) AS last_denial,
-       bool_or(@reports.people.is_person) AS is_person
+SELECT cluster, principal, arg_max(name, last_seen) AS session, @columns_of_caller
 FROM callers
 WHERE list_contains($clusters, cluster) AND kind = 'session' AND contains($text, replace(lower(name), '@', '-'))
 GROUP BY cluster, principal, lower(name);

@@ -10,7 +10,7 @@ from denyline_core.cluster.aws_auth_rows import Row
 from denyline_core.cluster.changes import Action, Change, Kind
 from denyline_core.cluster.facts import AccessPolicy, IamUser, Role
 from denyline_core.common import arn
-from denyline_core.common.times import END, MICROSECOND, MINUTE, SECOND, Span
+from denyline_core.common.times import MICROSECOND, MINUTE, SECOND, Span
 from denyline_core.diagnosis.blame import Blame, mapping, roles
 from denyline_core.diagnosis.case import Case
 from denyline_core.diagnosis.context import Context
@@ -26,9 +26,8 @@ _TEARDOWN = 5 * MINUTE
 class UnmappedCase(Case):
     # The change after which nothing mapped the principal.
     blame: Blame | None = None
-    # How the principal resolved when it was denied, and how it resolves now.
+    # How the principal resolved when it was denied.
     during: Resolution = NOT_IN_VIEW
-    current: Resolution = NOT_IN_VIEW
     # aws-auth when it was denied, and the last version before that which parsed and had rows.
     aws_auth: AwsAuth | None = None
     last_good: AwsAuth | None = None
@@ -85,7 +84,6 @@ def build_case(episode: Episode, context: Context) -> UnmappedCase:
         blame=blame,
         repair=mapping.repair_after(trail, episode.first_seen),
         during=during,
-        current=trail.at(END),
         aws_auth=history.state_at(moment).aws_auth,
         last_good=_last_good(history, blame.change.at if blame else moment),
         aws_auth_exists=_aws_auth_exists(history),
