@@ -30,9 +30,10 @@ def sort_rows(state: AccessState) -> SortedRows:
         return SortedRows([], [])
     live, ignored = [], []
     lines = {section: iter(lines_of_rows(text)) for section, text in state.aws_auth.data.items()}
-    for row in state.aws_auth.rows:
+    last_copies = {row: position for position, row in enumerate(state.aws_auth.rows)}
+    for position, row in enumerate(state.aws_auth.rows):
         line = next(lines[row.section]) if row.is_in_text else 0
-        if why := _why_ignored(row, state):
+        if why := _why_ignored(row, state, has_later_copy=position < last_copies[row]):
             summary = f"Its row at line {line} of {row.section} lets nobody in: {why}."
             ignored.append(Remark(name=row.arn.strip() or "(no ARN)", summary=summary))
         else:
@@ -45,7 +46,7 @@ def sort_rows(state: AccessState) -> SortedRows:
     return SortedRows([LiveRow(spelling[key], row, rows_of[key] > 1) for key, row in keyed.items()], ignored)
 
 
-def _why_ignored(row: Row, state: AccessState) -> str | None:
+def _why_ignored(row: Row, state: AccessState, *, has_later_copy: bool) -> str | None:
     if dead := why_dead(row):
         return dead.reason
     if arn.identity(row.arn) in state.deleted:
@@ -56,6 +57,6 @@ def _why_ignored(row: Row, state: AccessState) -> str | None:
         return "its access entry overrides it"
     if arn.canonical(caller).lower() != row.arn.lower():
         return f"the caller's ARN is {arn.canonical(caller)}"
-    if mapping.row is not row:
+    if mapping.row != row or has_later_copy:
         return "another row for the same ARN wins"
     return None

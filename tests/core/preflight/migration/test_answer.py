@@ -36,6 +36,14 @@ def test_the_last_row_moves_under_the_arn_that_iam_has():
     assert migration.steps[0].summary.startswith("Checked: ")
 
 
+def test_a_row_that_is_written_twice_moves_once():
+    migration = migrate(cluster(rows=row() + row()), [DEV])
+    assert [planned.principal for planned in migration.entries] == [DEV]
+    assert [remark.summary for remark in migration.ignored] == [
+        "Its row at line 1 of mapRoles lets nobody in: another row for the same ARN wins."
+    ]
+
+
 def test_a_path_that_is_not_in_view_is_asked_for():
     migration = migrate(cluster(rows=row()))
     assert not migration.entries[0].arn_is_known
