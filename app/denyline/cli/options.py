@@ -30,7 +30,9 @@ Clusters = Annotated[
     Option("--cluster", metavar="C", help="The cluster's name, its ARN, or ALIAS=ARN. Can be repeated."),
 ]
 Labels = Annotated[list[str] | None, Option("--label", metavar="KEY=VALUE", help="Only clusters with this label.")]
-Since = Annotated[str | None, Option("--since", metavar="T", help="From this time: 6h, 7d, a date or RFC 3339.")]
+Since = Annotated[
+    str | None, Option("--since", metavar="T", help="From this time: 6h, 7d, a date, RFC 3339 or epoch milliseconds.")
+]
 Until = Annotated[str | None, Option("--until", metavar="T", help="Up to this time.")]
 Profile = Annotated[str | None, Option("--profile", metavar="NAME", help="The AWS profile.")]
 Region = Annotated[str | None, Option("--region", metavar="NAME", help="The AWS region.")]

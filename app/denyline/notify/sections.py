@@ -57,7 +57,7 @@ def _who(incident: Incident) -> MessageSection:
     for principal in incident.principals:
         line = principal.name
         if principal.denials:
-            line += f": {count(principal.denials, 'denial')}"
+            line += f": {count(principal.denials, incident.failure)}"
         lines.append(MessageLine(line))
     return MessageSection("Who", lines)
 

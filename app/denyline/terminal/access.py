@@ -1,12 +1,10 @@
 """Prints whether a caller may make a request, and who may."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
-from denyline.terminal.api_values import JsonObject, readable_time
+from denyline.terminal.api_values import JsonObject, time_and_age
 from denyline.terminal.printing import bullet, command, heading, say
-from denyline_core.common.times import utc_now
-from denyline_core.common.words import duration
+from denyline_core.cluster.site import label
 
 _STYLES = {"yes": "bold green", "unknown": "bold yellow", "no": "bold red"}
 
@@ -37,18 +35,13 @@ def show_who_can(result: JsonObject) -> None:
 
 
 def show_state(cluster: str, parts: Sequence[JsonObject]) -> None:
-    heading(f"What is known of {cluster}")
+    heading(f"What is known of {label(cluster)}")
     for part in parts:
         if part["as_of"]:
             bullet(f"{part['part']}: as of {time_and_age(part['as_of'])}")
         else:
             bullet(f"{part['part']}: not wholly in view. To bring it in:", "yellow")
             command(part["command"], indent=6)
-
-
-def time_and_age(rfc3339: str) -> str:
-    age = utc_now() - datetime.fromisoformat(rfc3339)
-    return f"{readable_time(rfc3339)} ({duration(age)} ago)"
 
 
 def sources_in_words(through: Sequence[str]) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from denyline.terminal.api_values import JsonObject, readable_time
 from denyline.terminal.printing import diff, say, warn
+from denyline_core.cluster.manifest import LAST_GOOD_FILE
+from denyline_core.cluster.site import label
 from denyline_core.common.errors import BadInputError
 
 
@@ -11,7 +13,10 @@ def show_versions(versions: Sequence[JsonObject]) -> None:
     if not versions:
         say("No write of aws-auth is in view.")
     for version in versions:
-        say(f"{readable_time(version['at'])}  {version['cluster']}: {version['summary']} ({version['id']})", "bold")
+        say(
+            f"{readable_time(version['at'])}  {label(version['cluster'])}: {version['summary']} ({version['id']})",
+            "bold",
+        )
         diff(version["diff"], indent="    ")
 
 
@@ -35,7 +40,8 @@ def show_last_good(answer: JsonObject) -> None:
         warn(f"Applying this would drop {row}")
     for caution in answer["cautions"]:
         warn(f"Caution: {caution}")
-    warn(f"To put it back, save it under this file name and run: {answer['command']}")
+    if not answer.get("is_in_force"):
+        warn(f"To put it back, save it as {LAST_GOOD_FILE} and run: {answer['command']}")
 
 
 def show_difference(difference: JsonObject) -> None:

@@ -41,7 +41,7 @@ def _show_principals(incident: Incident) -> None:
     for principal in incident.principals[:MAX_PRINCIPALS]:
         line = principal.name
         if principal.denials:
-            line += f": {count(principal.denials, 'denial')}"
+            line += f": {count(principal.denials, incident.failure)}"
         if sessions := _sessions(principal):
             line += f", as {sessions}"
         say(line, indent="  ")
@@ -83,7 +83,7 @@ def _show_latent_faults(incident: Incident) -> None:
 
 def _show_rollouts(incident: Incident) -> None:
     if incident.rollouts:
-        heading("Upgrades it hurt")
+        heading("Rollouts it hurt")
     for rollout in incident.rollouts:
         say(f"{rollout.title}, from {stamp(rollout.started)}: {rollout.status} ({rollout.id})", indent="  ")
 

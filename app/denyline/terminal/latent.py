@@ -1,13 +1,13 @@
 """Prints the result of `check`: for each cluster the verdict, its latent faults, and what was and was not in view."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
+from denyline.terminal.api_values import time_and_age
 from denyline.terminal.fix import show_steps
 from denyline.terminal.printing import bullet, command, heading, say
-from denyline_core.common.times import MINUTE, stamp, utc_now
-from denyline_core.common.words import count, duration, listing
+from denyline_core.cluster import site
+from denyline_core.common.words import count, listing
 from denyline_core.models.report import ClusterFault
 
 _PART_NAMES = {
@@ -28,7 +28,7 @@ def show_check(result: dict[str, Any], *, is_remote: bool) -> None:
         name = pull["cluster"]
         faults = [fault for fault in all_faults if fault.cluster == name]
         parts = [part for part in result["state"] if part["cluster"] == name]
-        _show_verdict(name, faults, parts)
+        _show_verdict(site.label(name), faults, parts)
         _show_origin(pull, is_remote=is_remote)
         if not any(part["part"] == "budgets" for part in parts):
             say("Disruption budgets were not looked at. That needs --read-cluster, and the RBAC for it.")
@@ -80,10 +80,7 @@ def _show_in_view(parts: Sequence[Any]) -> None:
 def _age(as_of: str | None) -> str:
     if as_of is None:
         return ""
-    moment = datetime.fromisoformat(as_of)
-    age = utc_now() - moment
-    ago = "just now" if age < MINUTE else f"{duration(age)} ago"
-    return f": as of {stamp(moment)}, {ago}"
+    return f": as of {time_and_age(as_of)}"
 
 
 def _show_out_of_view(parts: Sequence[Any], errors: dict[str, str]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from denyline.terminal.api_values import JsonObject
 from denyline.terminal.printing import bullet, command, heading, say
+from denyline_core.cluster.site import label
 from denyline_core.common import arn
 from denyline_core.fixes.shell import shell
 
@@ -11,7 +12,7 @@ _INDENT = " " * 6
 
 
 def show_migration(migration: JsonObject) -> None:
-    say(f"{migration['cluster']}: {migration['summary']}", "bold yellow" if migration["unchecked"] else "bold")
+    say(f"{label(migration['cluster'])}: {migration['summary']}", "bold yellow" if migration["unchecked"] else "bold")
     switch = migration["switch_to_api"]
     say(switch["summary"], "green" if switch["safe"] else "yellow")
 

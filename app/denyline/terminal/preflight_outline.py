@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from denyline_core.common.times import stamp
-from denyline_core.common.words import count, duration
+from denyline_core.cluster.site import label
+from denyline_core.common.times import stamp, stamp_and_age
+from denyline_core.common.words import count
 from denyline_core.models.preflight import Affected, Concern, Preflight, StateAge
 
 
@@ -35,7 +36,7 @@ def outline(result: Preflight, now: datetime) -> list[Section]:
         Section("Where we cannot tell", [_unknown(concern) for concern in result.cannot_tell]),
         Section("Changed", [_principal(affected) for affected in result.changed]),
         Section(judged, [Item(part) for part in result.judged or ["Nothing."]]),
-        Section(f"What is known of {result.cluster}", [_age(age, now) for age in result.state]),
+        Section(f"What is known of {label(result.cluster)}", [_age(age, now) for age in result.state]),
     ]
     return [section for section in sections if section.items]
 
@@ -63,7 +64,7 @@ def _unknown(concern: Concern) -> Item:
 
 
 def _age(age: StateAge, now: datetime) -> Item:
-    seen = f"{duration(now - age.as_of)} old, from {stamp(age.as_of)}" if age.as_of else "not wholly in view"
+    seen = f"as of {stamp_and_age(age.as_of, now)}" if age.as_of else "not wholly in view"
     text = f"{age.part}: {seen}."
     if age.needed:
         text += " This answer depends on it."

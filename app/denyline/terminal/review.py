@@ -1,8 +1,9 @@
 """Prints the access review."""
 
-from denyline.terminal.access import show_state, sources_in_words, time_and_age
-from denyline.terminal.api_values import JsonObject, readable_time
+from denyline.terminal.access import show_state, sources_in_words
+from denyline.terminal.api_values import JsonObject, readable_time, time_and_age
 from denyline.terminal.printing import bullet, heading, say
+from denyline_core.cluster.site import label
 from denyline_core.common.words import listing
 
 _SECTIONS = {
@@ -23,7 +24,7 @@ def show_review(review: JsonObject) -> None:
 
 
 def _show_cluster(cluster: JsonObject, review: JsonObject) -> None:
-    say(f"{cluster['name']}: {cluster['summary']}", "bold" if cluster["is_whole"] else "bold yellow")
+    say(f"{label(cluster['name'])}: {cluster['summary']}", "bold" if cluster["is_whole"] else "bold yellow")
     for caveat in cluster["caveats"]:
         say(f"{caveat}.", "yellow")
 
@@ -61,7 +62,7 @@ def _show_item(item: JsonObject) -> None:
 
 def _use(item: JsonObject) -> str:
     if item["last_grant"]:
-        return f"Last let in {readable_time(item['last_grant'])}"
+        return f"Last grant {readable_time(item['last_grant'])}"
     if item["use_known_since"]:
         return f"No grant in view since {readable_time(item['use_known_since'])}"
     return "Use unknown"

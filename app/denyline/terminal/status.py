@@ -3,6 +3,7 @@
 from denyline.terminal.api_values import JsonObject, readable_time
 from denyline.terminal.printing import heading, say, verbatim
 from denyline.terminal.report import show_gaps, totals_line
+from denyline_core.cluster.site import label
 from denyline_core.common.words import count
 from denyline_core.models.report import Gap, Totals
 from denyline_core.models.sight import Sight
@@ -28,8 +29,8 @@ def show_status(status: JsonObject) -> None:
 def _cluster_heading(cluster: JsonObject, sight: Sight) -> str:
     incidents = count(cluster["open_incidents"], "open incident")
     if since := cluster.get("unwatched_since"):
-        return f"{cluster['name']}: no longer watched since {readable_time(since)}, with {incidents} then"
-    return f"{cluster['name']}: {sight.qualify(incidents, cluster['name'])}"
+        return f"{label(cluster['name'])}: no longer watched since {readable_time(since)}, with {incidents} then"
+    return f"{label(cluster['name'])}: {sight.qualify(incidents, cluster['name'])}"
 
 
 def _show_source(source: JsonObject) -> None:

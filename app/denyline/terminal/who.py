@@ -2,6 +2,7 @@
 
 from denyline.terminal.api_values import JsonObject, readable_time
 from denyline.terminal.printing import bullet, heading, say
+from denyline_core.cluster.site import label
 from denyline_core.common.words import listing
 
 _ADMIN = {True: "yes", False: "no", None: "unknown"}
@@ -23,7 +24,7 @@ def show_answer(answer: JsonObject) -> None:
 
 def _show_identity(item: JsonObject) -> None:
     match = "" if item["match"] == "exact" else f" ({item['match']} match)"
-    heading(f"{item['name']} on {item['cluster']}{match}")
+    heading(f"{item['name']} on {label(item['cluster'])}{match}")
     _field("Session", item["session"])
     _field("Mapped by", item["mapped_by"])
     _field("User name", item["username"])

@@ -13,6 +13,7 @@ from denyline_core.cluster.aws_auth import SECTIONS
 from denyline_core.common.errors import BadInputError
 
 GET_COMMAND = "kubectl get configmap aws-auth -n kube-system -o yaml"
+LAST_GOOD_FILE = "aws-auth-last-good.yaml"
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,11 @@ def shown_name(alias: str | None) -> str:
     return "" if alias in (None, UNNAMED) else str(alias)
 
 
+def label(alias: str) -> str:
+    """For a heading or a cell, which cannot leave the name out."""
+    return shown_name(alias) or "(unnamed)"
+
+
 def cluster_flag(alias: str) -> tuple[str, ...]:
     """For a command that works on the store, which needs no flag for its only cluster."""
     return ("--cluster", alias) if shown_name(alias) else ()

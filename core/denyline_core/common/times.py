@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from denyline_core.common.errors import BadInputError
+from denyline_core.common.words import duration
 
 BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
 END = datetime(9000, 1, 1, tzinfo=UTC)
@@ -144,3 +145,14 @@ def parse_span(since: str | None, until: str | None, now: datetime, zone: tzinfo
 def stamp(moment: datetime) -> str:
     """The one way in which a time is written for people."""
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def age(moment: datetime, now: datetime) -> str:
+    """The one way in which an age is written for people."""
+    if moment > now:
+        return f"in {duration(moment - now)}"
+    return f"{duration(now - moment)} ago"
+
+
+def stamp_and_age(moment: datetime, now: datetime) -> str:
+    return f"{stamp(moment)} ({age(moment, now)})"

@@ -151,6 +151,11 @@ class Incident(Model):
     # Its lines have no time, so `first_seen` and `last_seen` are when they were pasted or imported.
     time_unknown: bool = False
 
+    @property
+    def failure(self) -> str:
+        """The word for what `denials` counts. A pod's error, such as a failed DNS look-up, need not be a denial."""
+        return "error" if any(line.source == "workload" for line in self.evidence) else "denial"
+
 
 class ClusterFault(LatentFault):
     """A latent fault that nothing has tripped over yet."""

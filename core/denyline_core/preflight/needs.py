@@ -89,7 +89,7 @@ def _why_it_will_not_do(part: Part, reading: Reading, on_entry_alone: Sequence[s
         return _NOT_IN_VIEW[part]
     if reading.error:
         return f"What we know of {part} is from {stamp(reading.as_of)}, and reading it now fails: {reading.error}"
-    if now - reading.as_of > MAX_AGE:
+    if reading.is_older_than(MAX_AGE, now):
         return f"What we know of {part} is {duration(now - reading.as_of)} old, and this change depends on it."
     return None
 

@@ -48,7 +48,7 @@ def _decide(
         if concern.blocking:
             return "blocked", concern.summary
     if unknowns:
-        return "cannot-tell", f"We cannot tell. {unknowns[0].summary}"
+        return "cannot-tell", unknowns[0].summary
     if not proposal.judged and concerns:
         return "pass", "Nothing that was read changes who has access, but see the findings."
     if not proposal.judged:

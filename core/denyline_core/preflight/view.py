@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -31,6 +31,16 @@ class Reading(NamedTuple):
     # What brings it into view, or up to date.
     command: str = ""
     error: str | None = None
+    # When the log that shows it was imported, if that was after `as_of`.
+    imported_at: datetime | None = None
+
+    @property
+    def received_at(self) -> datetime | None:
+        """Whoever imports a log offers it as current, so its import decides whether it is too old to judge by."""
+        return self.imported_at or self.as_of
+
+    def is_older_than(self, limit: timedelta, now: datetime) -> bool:
+        return self.received_at is not None and now - self.received_at > limit
 
 
 @dataclass(frozen=True)

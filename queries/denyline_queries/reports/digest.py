@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
+from denyline_core.cluster.site import label
 from denyline_core.common import arn
 from denyline_core.common.times import BEGINNING, INSTANT, Span, as_utc, stamp
 from denyline_core.common.words import count, duration, listing
@@ -81,7 +82,7 @@ def digest(
     upgrades = [found for found in rollouts.within(db, names, span, MAX_ROLLOUTS) if _is_news(found.rollout)]
     faults = latent.faults(db, clusters, now)
     admins = [admin for cluster in clusters for admin in new_admins(db, cluster, span)]
-    blind_spots = gaps.find_gaps(db, clusters, span, now)
+    found_gaps = gaps.find_gaps(db, clusters, span, now)
 
     sections = [
         _section("New incidents", [_incident_line(trend) for trend in triage.new]),
@@ -90,9 +91,9 @@ def digest(
         _section("Gone quiet", [_incident_line(trend) for trend in triage.gone_quiet]),
         _section("Resolved", [_incident_line(trend) for trend in triage.resolved]),
         _section("New admins", [_admin_line(admin) for admin in admins]),
-        _section("Upgrades", [_rollout_line(upgrade) for upgrade in upgrades]),
+        _section("Rollouts", [_rollout_line(upgrade) for upgrade in upgrades]),
         _section("Latent faults", [_fault_line(fault) for fault in faults]),
-        _section("Blind spots", [_gap_line(gap) for gap in blind_spots]),
+        _section("What we could not see", [_gap_line(gap) for gap in found_gaps]),
         _section("Chronic noise", _chronic_lines(triage.chronic)),
     ]
     news = _news(_incident_news(triage, stopped_counting=len(ranked) == MAX_COUNTED), admins)
@@ -106,7 +107,7 @@ def digest(
         incidents=ranked[:MAX_LISTED],
         rollouts=[upgrade.rollout.tie() for upgrade in upgrades[:MAX_LISTED]],
         latent=faults,
-        gaps=blind_spots,
+        gaps=found_gaps,
         link=_link(span, filters),
     )
 
@@ -226,7 +227,7 @@ def _section(title: str, lines: list[DigestLine]) -> DigestSection:
 
 def _incident_line(trend: _Trend, denials: str = "") -> DigestLine:
     incident = trend.incident
-    text = f"{incident.cluster}, {incident.severity}: {incident.title}"
+    text = f"{label(incident.cluster)}, {incident.severity}: {incident.title}"
     if incident.denials:
         text += f" ({_who([trend], most=10)}), {denials or _denials_in_period(trend)}."
     else:
@@ -258,25 +259,25 @@ def _rollout_line(upgrade: ClusterRollout) -> DigestLine:
     outcome = rollout.status
     if rollout.problems:
         outcome += f" ({rollout.problems[0].code})"
-    text = f"{cluster}: {rollout.title}, from {stamp(rollout.started)}: {outcome}."
+    text = f"{label(cluster)}: {rollout.title}, from {stamp(rollout.started)}: {outcome}."
     return DigestLine(text=text, link=f"/rollouts/{quote(rollout.id, safe='')}")
 
 
 def _admin_line(admin: NewAdmin) -> DigestLine:
-    text = f"{admin.cluster}: {arn.short(admin.name)} is now an admin: {admin.through}."
+    text = f"{label(admin.cluster)}: {arn.short(admin.name)} is now an admin: {admin.through}."
     return DigestLine(text=text, link=f"/review?admins=true&cluster={quote(admin.cluster)}")
 
 
 def _fault_line(fault: ClusterFault) -> DigestLine:
-    return DigestLine(text=f"{fault.cluster}: {fault.summary}", link="/")
+    return DigestLine(text=f"{label(fault.cluster)}: {fault.summary}", link="/")
 
 
 def _gap_line(gap: Gap) -> DigestLine:
-    return DigestLine(text=f"{gap.cluster or 'denyline'}: {gap.source}: {gap.summary}")
+    return DigestLine(text=f"{label(gap.cluster) if gap.cluster else 'denyline'}: {gap.source}: {gap.summary}")
 
 
 def _denials_in_period(trend: _Trend) -> str:
-    denials = count(trend.now, "denial")
+    denials = count(trend.now, trend.incident.failure)
     if trend.now == trend.incident.denials:
         return denials
     return f"{denials} in this period, {trend.incident.denials:,} in all"

@@ -1,6 +1,6 @@
 """How up to date each of a cluster's sources is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
@@ -18,6 +18,8 @@ SILENT_AFTER = HOUR
 
 # These are listed even if they were never read.
 _EXPECTED_SOURCES = (sources.AUTHENTICATOR, sources.AUDIT, sources.EKS, sources.IAM, sources.CLOUDTRAIL)
+# These answer for any name, whether or not there is such a cluster.
+_OF_THE_ACCOUNT = (sources.CLOUDTRAIL, sources.EC2)
 _KINDS_OF_IAM_FACT = ("role", "iam-user", "missing-principal")
 _KINDS_OF_EKS_FACT = ("cluster", "nodegroup", "update", "access-entry")
 
@@ -84,11 +86,26 @@ def by_cluster(db: Session, clusters: Sequence[Cluster], now: datetime) -> dict[
         )
 
     found = {}
-    for name in names:
-        seen = {source for cluster, source in (*attempts, *covered) if cluster == name}
+    for cluster in clusters:
+        name = cluster.name
+        seen = {source for owner, source in (*attempts, *covered) if owner == name}
         listed = [*_EXPECTED_SOURCES, *sorted(seen.difference(_EXPECTED_SOURCES))]
-        found[name] = [_freshness(record_of(name, source), now) for source in listed]
+        records = {source: record_of(name, source) for source in listed}
+        if cluster.is_watched and _was_never_found(records):
+            records |= {source: _unread(record) for source, record in records.items() if source in _OF_THE_ACCOUNT}
+        found[name] = [_freshness(record, now) for record in records.values()]
     return found
+
+
+def _was_never_found(records: Mapping[str, _SourceRecord]) -> bool:
+    """Its name may be mistyped: EKS fails for it, and no source of its own has ever answered."""
+    own = [records[source] for source in (sources.EKS, *sources.CONTROL_PLANE_LOGS)]
+    has_answered = any(record.attempts.last_success or _has_data(record) for record in own)
+    return bool(records[sources.EKS].attempts.error) and not has_answered
+
+
+def _unread(record: _SourceRecord) -> _SourceRecord:
+    return record._replace(attempts=record.attempts._replace(last_success=None), read_until=None)
 
 
 def _newest_events(db: Session, clusters: Sequence[str]) -> dict[tuple[str, str], datetime | None]:

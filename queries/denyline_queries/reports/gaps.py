@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from denyline_core.common.times import BEGINNING, END, MINUTE, Span, stamp
-from denyline_core.common.words import duration
+from denyline_core.common.times import BEGINNING, END, MINUTE, Span, age, stamp
 from denyline_core.fixes.commands import ClusterCommands
 from denyline_core.models.report import Gap
 from denyline_core.preflight.latent.logs import enable_logging
@@ -82,7 +81,7 @@ def _trouble_with(source: Freshness, cluster: Cluster, now: datetime) -> str | N
     if source.state == SourceState.FAILING:
         return source.error
     if source.state == SourceState.LATE and source.last_success:
-        return f"Last read {duration(now - source.last_success)} ago. Is `denyline serve` running?"
+        return f"Last read {age(source.last_success, now)}. Is `denyline serve` running?"
     if source.state == SourceState.SILENT:
         since = f"since {stamp(source.newest_event)}" if source.newest_event else "at all"
         return f"The log is being read, but has had no line {since}.{_how_to_turn_on(source, cluster)}"

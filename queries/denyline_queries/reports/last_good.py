@@ -26,8 +26,6 @@ from denyline_queries.reports.going_back import cautions
 from denyline_queries.tables.clusters import Cluster
 from denyline_queries.tables.history import load as load_history
 
-FILE_NAME = "aws-auth-last-good.yaml"
-
 
 class Regained(Model):
     name: str
@@ -48,6 +46,8 @@ class LastGood(Model):
     would_regain: list[Regained] | None
     # It puts the version back, from a file that holds its manifest.
     command: str
+    # It is the present content, so there is nothing to put back.
+    is_in_force: bool
 
 
 def last_good(db: Session, cluster: Cluster) -> LastGood:
@@ -67,7 +67,8 @@ def last_good(db: Session, cluster: Cluster) -> LastGood:
         cautions=cautions(choice, history, present, callers),
         would_drop=_added_since(choice.good.after, versions),
         would_regain=_regained(choice.good.after, present, callers),
-        command=replace_aws_auth(ClusterCommands(history.site), FILE_NAME, exists=exists),
+        command=replace_aws_auth(ClusterCommands(history.site), manifest.LAST_GOOD_FILE, exists=exists),
+        is_in_force=_is_in_force(choice, present),
     )
 
 
@@ -89,12 +90,16 @@ def _harm(choice: Choice) -> str:
     return f"The write at {stamp(choice.harmful_write.change.at)} took access from {who}, and that was not undone."
 
 
+def _is_in_force(choice: Choice, present: AccessState) -> bool:
+    return choice.good is not None and choice.good.after == present.aws_auth
+
+
 def _reasons(choice: Choice, present: AccessState, callers: Sequence[SeenCaller]) -> Iterator[str]:
     if choice.harmful_write:
         yield f"{_harm(choice)} This version comes before it."
     else:
         yield "This is the newest version that parses. No write in view left a principal in use with less."
-    if choice.good and choice.good.after == present.aws_auth:
+    if _is_in_force(choice, present):
         yield "It is already in force, so putting it back changes nothing."
     if not callers:
         yield "No call is in view, so everyone counts as in use."

@@ -39,9 +39,9 @@ def view_of(db: Session, cluster: Cluster, now: datetime) -> ClusterView:
     readings = _readings(db, cluster, state, max(iam_read_at.values(), default=None))
     logged_until = readings.get(Part.AWS_AUTH, Reading()).as_of
     imported_at = changes.last_import_of_aws_auth(db, cluster.name)
-    # An imported file counts as seen at its import. The answer says so where its log is much older.
+    # An imported file is judged by as if seen at its import. The answer says so where its log is much older.
     if logged_until and imported_at and imported_at > logged_until:
-        readings[Part.AWS_AUTH] = readings[Part.AWS_AUTH]._replace(as_of=imported_at)
+        readings[Part.AWS_AUTH] = readings[Part.AWS_AUTH]._replace(imported_at=imported_at)
     is_old_log = logged_until is not None and imported_at is not None and imported_at - logged_until > HOUR
     pulled = freshness.by_cluster(db, [cluster], now)[cluster.name]
     return ClusterView(
@@ -81,10 +81,10 @@ def _readings(db: Session, cluster: Cluster, state: AccessState, iam_read_at: da
 def _error(part: Part, reading: Reading, pulled: Sequence[Freshness]) -> str | None:
     """A source that never gave us this part, or gave it before a later import did, does not count against it."""
     own = [source for source in pulled if source.source in _SOURCES_OF[part]]
-    if reading.as_of is None or any(source.state == SourceState.OK for source in own):
+    if reading.received_at is None or any(source.state == SourceState.OK for source in own):
         return None
     for source in own:
-        if source.error and source.last_success and reading.as_of <= source.last_success + SECOND:
+        if source.error and source.last_success and reading.received_at <= source.last_success + SECOND:
             return source.error
     return None
 

@@ -14,7 +14,8 @@ from denyline_core.history.present import access_state
 from denyline_core.models.report import Model
 from denyline_queries.db.session import Session
 from denyline_queries.reports import usage
-from denyline_queries.tables import facts
+from denyline_queries.reports.access.present import aws_auth_as_of
+from denyline_queries.tables import facts, sources
 from denyline_queries.tables.clusters import Cluster
 from denyline_queries.tables.history import load as load_history
 
@@ -28,6 +29,7 @@ class PartInView(Model):
     part: PartName
     in_view: Literal["all", "some", "none"]
     # When it was last read or imported. For IAM, that of the principal which was read longest ago.
+    # For aws-auth, as far as the audit log was read without a gap after that.
     as_of: datetime | None
     # What is missing, and a command that supplies it.
     summary: str = ""
@@ -54,6 +56,7 @@ class _View:
         ]
         self._last_seen = facts.last_seen(db, cluster.name, kinds)
         self._read_in_iam = facts.last_read_in_iam(db)
+        self._audit_log = sources.coverage(db, [cluster.name])[cluster.name, sources.AUDIT]
 
     def parts(self) -> Iterator[PartInView]:
         yield self._settings()
@@ -70,7 +73,7 @@ class _View:
         as_of = self._seen(ClusterSettings.kind)
         if self._history.settings:
             return self._whole("cluster", as_of)
-        return self._lacking("cluster", as_of, "The cluster's mode and logging are out of view.")
+        return self._lacking("cluster", as_of, "The cluster's mode and logging are not in view.")
 
     def _managed_groups(self) -> PartInView:
         described = {group.name for group in self._nodegroups}
@@ -92,10 +95,8 @@ class _View:
     def _aws_auth(self) -> PartInView:
         command = f"{manifest.GET_COMMAND} | {shell('denyline', 'import', '-', '--cluster', self._name)}"
         if self._state.aws_auth is None:
-            return self._lacking("aws-auth", None, "aws-auth is out of view, so no row was checked.", command)
-        times = [write.at for write in self._history.find("aws-auth") if write.id]
-        times += [seen.at for seen in self._last_seen if seen.kind == AwsAuthCopy.kind]
-        as_of = max(times, default=None)
+            return self._lacking("aws-auth", None, "aws-auth is not in view, so no row was checked.", command)
+        as_of = aws_auth_as_of(self._history, self._seen(AwsAuthCopy.kind), self._audit_log)
         if self._state.aws_auth_is_partial:
             return self._lacking("aws-auth", as_of, "Only some pasted rows of aws-auth are in view.", command)
         return self._whole("aws-auth", as_of)

@@ -19,6 +19,10 @@ _SQL = SqlFile(__name__)
 _NAME = re.compile(r"[0-9A-Za-z][\w.-]{0,127}", re.ASCII)
 
 
+class WhichClusterError(BadInputError):
+    """The store holds several, and none was named. A page asks in its own words, since it has no flags."""
+
+
 @dataclass(frozen=True)
 class Cluster:
     name: str
@@ -126,7 +130,7 @@ def only(db: Session, cluster: str | None) -> Cluster:
     """The named cluster. The name may be left out where the store holds just one."""
     chosen = at_least_one(db, cluster)
     if len(chosen) > 1:
-        raise BadInputError(f"Say which with --cluster: the store holds {_list_names(chosen)}.")
+        raise WhichClusterError(f"Say which with --cluster: the store holds {_list_names(chosen)}.")
     return chosen[0]
 
 

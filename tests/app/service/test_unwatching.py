@@ -8,7 +8,7 @@ from denyline.service.targets import chosen_targets
 from denyline.settings import Settings
 from denyline_queries.alerts import open_alerts
 from denyline_queries.alerts.open_alerts import OpenAlert
-from denyline_queries.tables import clusters
+from denyline_queries.tables import clusters, sources
 from tests.harness import eventually
 
 
@@ -90,3 +90,13 @@ def test_iam_of_a_mistyped_cluster_is_not_read_before_eks_has_failed(store, aws)
     state.pull_eks()
     state.pull_iam()
     assert states_of(client, "typo") == {"absent", "failing"}
+
+
+def test_what_answers_for_any_name_does_not_count_as_a_read_of_a_mistyped_cluster(store, aws):
+    def has_tried_all():
+        with store.read() as db:
+            return {tried.source for tried in sources.attempts(db, ["typo"])} >= {"eks", "iam", "ec2", "cloudtrail"}
+
+    with serving(store, clusters=[{"name": "typo"}]) as client:
+        eventually(has_tried_all)
+        assert states_of(client, "typo") == {"absent", "failing"}

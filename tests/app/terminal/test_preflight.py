@@ -67,7 +67,7 @@ def test_the_terminal_gives_the_verdict_then_permissions_then_what_it_rests_on(c
         "  - aws_iam_role.nodes (delete)",
         "What is known of shop",
         "  - RBAC: not wholly in view. This answer depends on it.",
-        f"  - IAM: 3 hours old, from {hours_ago:%Y-%m-%d %H:%M:%S} UTC. Reading it fails: AccessDenied",
+        f"  - IAM: as of {hours_ago:%Y-%m-%d %H:%M:%S} UTC (3 hours ago). Reading it fails: AccessDenied",
     ]
 
 

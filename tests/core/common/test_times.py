@@ -1,7 +1,7 @@
 import pytest
 
 from denyline_core.common.errors import BadInputError
-from denyline_core.common.times import ALWAYS, BEGINNING, Span, parse_moment, parse_span
+from denyline_core.common.times import ALWAYS, BEGINNING, Span, parse_moment, parse_span, stamp_and_age
 from tests.cast import NOON, at
 
 
@@ -50,3 +50,8 @@ def spans(*minutes):
 )
 def test_the_holes_of_a_span_are_what_nothing_covers(covered, holes):
     assert Span(at(0), at(60)).without(covered) == holes
+
+
+@pytest.mark.parametrize(("minutes", "age"), [(0.5, "30 seconds ago"), (46, "46 minutes ago"), (-5, "in 5 minutes")])
+def test_a_moment_is_written_in_utc_with_its_age(minutes, age):
+    assert stamp_and_age(NOON, at(minutes)) == f"2026-03-10 12:00:00 UTC ({age})"

@@ -22,7 +22,7 @@ def test_the_digest_leads_with_what_needs_action_and_gives_noise_one_line(store,
     denied(log, replace(CI, role="worsening"), 100, 30)
     store_story(store, log)
     sections = {section.title: [line.text for line in section.lines] for section in digest_at(store, at(500)).sections}
-    assert list(sections) == ["New incidents", "Worse than before", "Blind spots", "Chronic noise"]
+    assert list(sections) == ["New incidents", "Worse than before", "What we could not see", "Chronic noise"]
     assert "role/nodes" in sections["New incidents"][0]
     assert "role/terraform (run-7) updated aws-auth" in sections["New incidents"][0]
     assert "from 7 to 36 denials" in sections["Worse than before"][0]

@@ -48,7 +48,7 @@ def test_who_can_lists_principals_service_accounts_and_groups(client):
         VELERO,
     ]
     assert [group["name"] for group in found["groups"]] == ["system:masters", "viewers"]
-    assert (found["summary"], found["missing"]) == ("7 callers may get pods/log in dev-7.", [])
+    assert (found["summary"], found["missing"]) == ("7 principals may get pods/log in dev-7.", [])
 
 
 def test_the_review_is_filtered_and_says_how_far_back_use_is_known(client):
@@ -146,7 +146,7 @@ def test_dead_rows_accounts_hostile_names_and_an_old_log(store, log):
     [
         ("/review?admins=true&cluster=shop", "/api/v1/access/review?admins=true&amp;cluster=shop&amp;format=csv"),
         ("/review?admins=false&unused=", "role/support-viewer"),
-        ("/review/ask?who=&verb=list&resource=secrets", "5 callers may list secrets cluster-wide."),
+        ("/review/ask?who=&verb=list&resource=secrets", "5 principals may list secrets cluster-wide."),
         ("/review/ask?who=<b>&verb=get&resource=pods", "&lt;b&gt; may not get pods"),
         ("/review/ask", "Give a verb and a resource"),
     ],

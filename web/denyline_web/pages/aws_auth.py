@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Request
 from starlette.responses import HTMLResponse, Response
 
+from denyline_core.cluster.manifest import LAST_GOOD_FILE
 from denyline_core.common.errors import DenylineError
-from denyline_queries.reports.last_good import FILE_NAME
 from denyline_web.api.aws_auth import get_last_good_aws_auth, list_aws_auth_versions
 from denyline_web.pages.responses import page
 from denyline_web.scope import Paged, Scoped, names
@@ -30,5 +30,5 @@ def aws_auth_versions(request: Request, services: Wired, scope: Scoped, paging: 
 @router.get("/aws-auth/last-good.yaml")
 def download_last_good(services: Wired, scope: Scoped) -> Response:
     manifest = get_last_good_aws_auth(services, scope.cluster).version.manifest
-    headers = {"Content-Disposition": f'attachment; filename="{FILE_NAME}"'}
+    headers = {"Content-Disposition": f'attachment; filename="{LAST_GOOD_FILE}"'}
     return Response(manifest, media_type="application/yaml", headers=headers)

@@ -6,6 +6,7 @@ from starlette.datastructures import FormData
 from starlette.responses import HTMLResponse
 
 from denyline_core.common.errors import BadInputError
+from denyline_queries.tables.clusters import WhichClusterError
 from denyline_web.api.preflight import run_preflight
 from denyline_web.guard import MAX_BODY
 from denyline_web.pages.preflight_form import PreflightForm
@@ -30,6 +31,8 @@ def _answer(request: Request, services: Services, sent: FormData) -> HTMLRespons
     form = PreflightForm.read(sent)
     try:
         result = run_preflight(services, form.as_request())
+    except WhichClusterError:
+        return page(request, "preflight", form=form, error="Choose a cluster, and check again.")
     except BadInputError as error:
         return page(request, "preflight", form=form, error=str(error))
     return page(request, "preflight", form=form, result=result)

@@ -6,6 +6,7 @@ from starlette.responses import HTMLResponse
 from denyline_core.access.requests import parse_request
 from denyline_core.common.errors import BadInputError
 from denyline_queries.tables import clusters
+from denyline_queries.tables.clusters import WhichClusterError
 from denyline_web.api.access import Reviewed, get_can, list_who_can, review_page
 from denyline_web.pages.responses import page
 from denyline_web.scope import Paged
@@ -41,5 +42,7 @@ def ask(
         if who.strip():
             return page(request, "ask", answer=get_can(services, who, asked, cluster))
         return page(request, "ask", holders=list_who_can(services, asked, paging, cluster))
+    except WhichClusterError:
+        return page(request, "ask", error="Choose a cluster, and ask again.")
     except BadInputError as error:
         return page(request, "ask", error=str(error))

@@ -6,9 +6,9 @@ from datetime import datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
-from denyline_core.cluster.site import shown_name
+from denyline_core.cluster.site import label, shown_name
 from denyline_core.common import arn, words
-from denyline_core.common.times import utc_now
+from denyline_core.common.times import age, utc_now
 from denyline_core.fixes.outline import outline, sentence_of
 from denyline_web.rendering.navigation import TABS
 
@@ -23,10 +23,7 @@ _MARKDOWN_SYNTAX = re.compile(
 
 
 def _ago(moment: datetime) -> str:
-    now = utc_now()
-    if moment > now:
-        return f"in {words.duration(moment - now)}"
-    return f"{words.duration(now - moment)} ago"
+    return age(moment, utc_now())
 
 
 def _named(principal: str) -> Markup:
@@ -67,6 +64,7 @@ environment.filters |= {
     "ago": _ago,
     "short": arn.short,
     "named": _named,
+    "cluster_label": label,
     "cluster_name": shown_name,
     "counted": words.count,
     "duration": words.duration,

@@ -31,6 +31,7 @@ def archive(
     if json:
         printing.as_json(result)
     else:
-        printing.say(f"Wrote {count(result['days_written'], 'day')} to {result['place']}; the rest had not changed.")
+        unchanged = f" {count(result['days_unchanged'], 'day')} had not changed." if result["days_unchanged"] else ""
+        printing.say(f"Wrote {count(result['days_written'], 'day')} to {result['place']}.{unchanged}")
     if result["days_thinned"]:
         printing.warn(f"Retention had already removed the routine events of {listing(result['days_thinned'])}.")

@@ -33,7 +33,7 @@ def stale_entries(state: AccessState, commands: ClusterCommands) -> Iterator[Lat
         elif has_every_row(state):
             effect = "It is denied whenever it calls"
         else:
-            effect = "It is denied whenever it calls, unless a row of aws-auth that is out of view maps it"
+            effect = "It is denied whenever it calls, unless a row of aws-auth that is not in view maps it"
         kind = arn.parse(entry.principal).kind
         yield LatentFinding(
             LatentCause.STALE_ACCESS_ENTRY,

@@ -84,9 +84,7 @@ def _why_no_entry_fits(live: LiveRow, state: AccessState) -> str | None:
     if live.has_rival:
         return "Rows name this user under several paths, and IAM's record, which says which is right, is not in view."
     if live.row.username.startswith(names.NODE_PREFIX) != (names.NODES in live.row.groups):
-        return (
-            f"A node needs both a user name {names.NODE_PREFIX}... and {names.NODES}. Its row has one: mend it first."
-        )
+        return f"A node needs both a user name {names.NODE_PREFIX}... and {names.NODES}. Its row has one: fix it first."
     if lacks_path and parts.kind == "role" and parts.name.lower().startswith("awsservicerolefor"):
         return "It is a service-linked role, and EKS makes no access entry for one."
     if lacks_path and arn.permission_set_of(live.principal) and is_of_another_account(live.principal, state.account):

@@ -60,7 +60,7 @@ def _why_it_will_not_do(part: Part, reading: Reading, view: ClusterView) -> str 
         return None
     if reading.error:
         return f"What we know of {part} is from {stamp(reading.as_of)}, and reading it now fails: {reading.error}"
-    if view.now - reading.as_of > MAX_AGE:
+    if reading.is_older_than(MAX_AGE, view.now):
         return f"What we know of {part} is {duration(view.now - reading.as_of)} old."
     return None
 

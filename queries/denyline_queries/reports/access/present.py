@@ -59,8 +59,9 @@ def parts_of(db: Session, cluster: Cluster, state: AccessState) -> list[StatePar
 
     parts = []
     if state.mode != "API":
-        known_at = _aws_auth_known_at(history.load(db, cluster), state, seen.get((AwsAuthCopy.kind, "")))
-        parts.append(part("aws-auth", _kept_current(known_at, audit_log), f"{manifest.GET_COMMAND} | {load}"))
+        as_of = aws_auth_as_of(history.load(db, cluster), seen.get((AwsAuthCopy.kind, "")), audit_log)
+        is_whole = state.aws_auth is not None and not state.aws_auth_is_partial
+        parts.append(part("aws-auth", as_of if is_whole else None, f"{manifest.GET_COMMAND} | {load}"))
     if state.mode != "CONFIG_MAP":
         listed_at = seen.get((Listing.kind, "access-entry"))
         parts.append(part("access entries", listed_at, f"denyline check --cluster {cluster.name}"))
@@ -75,11 +76,10 @@ def _was_last_let_in(used: PrincipalActivity) -> bool:
     return used.last_unmapped is None or used.last_unmapped < used.last_grant
 
 
-def _aws_auth_known_at(known: History, state: AccessState, copied_at: datetime | None) -> datetime | None:
-    if state.aws_auth is None or state.aws_auth_is_partial:
-        return None
+def aws_auth_as_of(known: History, copied_at: datetime | None, audit_log: Sequence[Span]) -> datetime | None:
+    """The last moment at which the content in view is known to have been in force."""
     writes = [write.at for write in known.find("aws-auth") if write.id]
-    return max([*writes, copied_at or BEGINNING])
+    return _kept_current(max([*writes, copied_at or BEGINNING]), audit_log)
 
 
 def _kept_current(known_at: datetime | None, audit_log: Sequence[Span]) -> datetime | None:

@@ -75,14 +75,14 @@ def as_list(holders: Holders) -> list[Holder]:
     return found
 
 
-def _summary(request: Request, callers: int, *, is_whole: bool) -> str:
+def _summary(request: Request, principals: int, *, is_whole: bool) -> str:
     asked = in_words(request)
-    if is_whole and callers:
-        return f"{count(callers, 'caller')} may {asked}."
+    if is_whole and principals:
+        return f"{count(principals, 'principal')} may {asked}."
     if is_whole:
         return f"No IAM principal, and no user that a binding names, may {asked}."
-    if callers:
-        return f"At least {count(callers, 'caller')} may {asked}. There may be more."
+    if principals:
+        return f"At least {count(principals, 'principal')} may {asked}. There may be more."
     return f"We cannot tell who may {asked}."
 
 

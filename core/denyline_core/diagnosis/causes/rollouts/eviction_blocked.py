@@ -24,7 +24,7 @@ _WHY = {
 }
 _CURES = {
     EvictionRefusal.BUDGET_TOO_TIGHT: (
-        "If a replica of {workload} is not ready, mend it. If all are, add a replica, or have its owner change "
+        "If a replica of {workload} is not ready, fix it. If all are, add a replica, or have its owner change "
         "{budget} to allow one disruption, as maxUnavailable: 1 does."
     ),
     EvictionRefusal.PODS_UNHEALTHY: (
