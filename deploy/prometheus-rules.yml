@@ -38,6 +38,12 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "denyline may be missing latent faults in {{ $labels.cluster }}"
+      - alert: DenylineCannotDiscover
+        expr: denyline_discovery_failing == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "denyline cannot list the clusters of an account, so some may be going unwatched"
       - alert: DenylineLogIsStale
         expr: time() - denyline_ingest_last_success_timestamp_seconds{source=~"authenticator|audit"} > 900
         for: 5m

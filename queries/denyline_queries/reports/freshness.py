@@ -28,7 +28,7 @@ class SourceState(StrEnum):
     OK = "ok"
     # The last pull failed.
     FAILING = "failing"
-    # The last pull worked, but was a while ago.
+    # The last pull worked, but was a while ago, or read a log only up to a while ago.
     LATE = "late"
     # It is being pulled, and has no lines.
     SILENT = "silent"
@@ -162,7 +162,7 @@ def _state(record: _SourceRecord, now: datetime) -> SourceState:
         return SourceState.FAILING
     if record.attempts.last_success is None:
         return SourceState.FILES if _has_data(record) else SourceState.ABSENT
-    if _is_late(record.attempts.source, now - record.attempts.last_success):
+    if _is_late(record.attempts.source, now - record.attempts.last_success) or _is_behind(record, now):
         return SourceState.LATE
     if _is_silent(record):
         return SourceState.SILENT
@@ -174,6 +174,13 @@ def _state(record: _SourceRecord, now: datetime) -> SourceState:
 def _is_late(source: str, age: timedelta) -> bool:
     """A cluster may be read just once, since the audit log then keeps that read current."""
     return source != sources.KUBERNETES and age > LATE_AFTER
+
+
+def _is_behind(record: _SourceRecord, now: datetime) -> bool:
+    """A pull of an earlier period succeeds, and says nothing of the present."""
+    if record.attempts.source not in sources.CONTROL_PLANE_LOGS or record.read_until is None:
+        return False
+    return now - record.read_until > LATE_AFTER
 
 
 def _has_data(record: _SourceRecord) -> bool:

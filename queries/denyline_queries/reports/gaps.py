@@ -81,13 +81,19 @@ def _trouble_with(source: Freshness, cluster: Cluster, now: datetime) -> str | N
     if source.state == SourceState.FAILING:
         return source.error
     if source.state == SourceState.LATE and source.last_success:
-        return f"Last read {age(source.last_success, now)}. Is `denyline serve` running?"
+        return f"{_how_late(source.last_success, source.read_until, now)} Is `denyline serve` running?"
     if source.state == SourceState.SILENT:
         since = f"since {stamp(source.newest_event)}" if source.newest_event else "at all"
         return f"The log is being read, but has had no line {since}.{_how_to_turn_on(source, cluster)}"
     if source.state == SourceState.OFF:
         return f"EKS says that this log is off. Turn it on: {enable_logging(ClusterCommands(cluster.site))}"
     return None
+
+
+def _how_late(last_success: datetime, read_until: datetime | None, now: datetime) -> str:
+    if read_until and last_success - read_until > TOLERATED_HOLE:
+        return f"Read only up to {stamp(read_until)}."
+    return f"Last read {age(last_success, now)}."
 
 
 def _how_to_turn_on(source: Freshness, cluster: Cluster) -> str:

@@ -74,7 +74,14 @@ tests:
       - {series: 'denyline_ingest_last_success_timestamp_seconds{cluster="shop",source="audit"}', values: 0x30}
       - {series: 'denyline_outbox_waiting_messages{destination="pager"}', values: 2x30}
       - {series: denyline_store_writable, values: 0x30}
+      - {series: denyline_discovery_failing, values: 1x30}
     alert_rule_test:
+      - alertname: DenylineCannotDiscover
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: denyline cannot list the clusters of an account, so some may be going unwatched
       - alertname: DenylineLogIsStale
         eval_time: 25m
         exp_alerts:

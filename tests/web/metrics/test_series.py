@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from denyline_core.common.times import DAY
+from denyline_core.common.times import DAY, utc_now
 from denyline_queries.reports import freshness, latent, state_in_view
-from denyline_queries.tables import clusters
+from denyline_queries.tables import clusters, sources
 from tests.cast import ADMIN, NODE, ago
 from tests.harness import client_for, store_story
 from tests.release.story import every_latent_fault, failed_upgrade
@@ -57,6 +57,32 @@ def test_a_zero_is_reported_only_while_the_cluster_is_read(store, aws, sync, hea
     text = scrape(store)
     assert visible_in(text) == set()
     assert findings_in(text) == {metric: {} for metric in FINDINGS}
+
+
+def test_a_pull_of_an_earlier_period_says_nothing_of_the_present(store, aws, sync, healthy):
+    healthy.grant(ago(400), NODE)
+    aws.load(healthy)
+    sync(since="8h", until="6h")
+    assert findings_in(scrape(store)) == {metric: {} for metric in FINDINGS}
+    status = client_for(store).get("/api/v1/status").json()
+    assert [spot["kind"] for spot in status["sight"]["blind_spots"]] == ["late"]
+    assert status["gaps"][0]["summary"].startswith("Read only up to ")
+
+
+def test_a_store_that_cannot_be_written_reports_no_zero(store, aws, sync, healthy, monkeypatch):
+    aws.load(healthy)
+    sync()
+    monkeypatch.setattr(store, "write_failure", "The disk is full.")
+    text = scrape(store)
+    assert visible_in(text) == set()
+    assert findings_in(text) == {metric: {} for metric in FINDINGS}
+
+
+def test_a_failing_discovery_is_reported(store):
+    assert values_of(scrape(store), "denyline_discovery_failing") == {(): 0}
+    with store.write() as db:
+        sources.set_notice(db, "", sources.DISCOVERY, "reader", utc_now(), "Cannot list the clusters of reader")
+    assert values_of(scrape(store), "denyline_discovery_failing") == {(): 1}
 
 
 def test_logs_without_the_state_say_nothing_of_faults_or_rollouts(store, aws, sync, healthy):

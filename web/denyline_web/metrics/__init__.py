@@ -16,6 +16,7 @@ from denyline_queries.reports import freshness, incidents, totals
 from denyline_queries.reports.freshness import Freshness
 from denyline_queries.tables import clusters, outbox
 from denyline_queries.tables.clusters import Cluster
+from denyline_queries.tables.sources import DISCOVERY, notices_about
 from denyline_web.metrics.findings import findings
 from denyline_web.scope import names
 from denyline_web.services import Wired
@@ -43,8 +44,9 @@ class _StoreMetrics:
                 _writable(self.store),
                 *_totals(db),
                 _unwatched(all_clusters),
+                _discovery(db),
                 _open_incidents(db, current),
-                *findings(db, current, sources, now),
+                *findings(db, current, sources, now, is_writable=not self.store.write_failure),
                 *_sources(sources),
                 *_outbox(db),
             ]
@@ -72,6 +74,12 @@ def _unwatched(all_clusters: Sequence[Cluster]) -> Metric:
     for cluster in all_clusters:
         gauge.add_metric([cluster.name], int(cluster.unwatched_since is not None))
     return gauge
+
+
+def _discovery(db: Session) -> Metric:
+    """A cluster that was never found has no series of its own that could say so."""
+    is_failing = bool(notices_about(db, DISCOVERY))
+    return GaugeMetricFamily("denyline_discovery_failing", "1 while clusters may be missing.", value=int(is_failing))
 
 
 def _open_incidents(db: Session, all_clusters: Sequence[Cluster]) -> Metric:

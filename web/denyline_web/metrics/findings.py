@@ -20,10 +20,19 @@ _Labels = Mapping[str, dict[str, str]]
 
 
 def findings(
-    db: Session, clusters: Sequence[Cluster], sources: Mapping[str, Sequence[Freshness]], now: datetime
+    db: Session,
+    clusters: Sequence[Cluster],
+    sources: Mapping[str, Sequence[Freshness]],
+    now: datetime,
+    *,
+    is_writable: bool,
 ) -> Iterator[Metric]:
     labels = _labels_by_cluster(clusters)
-    visible = {cluster.name: visibility.visible_topics(db, cluster, sources[cluster.name]) for cluster in clusters}
+    # A store that cannot be written cannot record that its pulls fail either, so its sources still look well.
+    visible = {
+        cluster.name: visibility.visible_topics(db, cluster, sources[cluster.name]) if is_writable else set()
+        for cluster in clusters
+    }
     yield _info(labels)
     yield _visible(labels, visible)
 
