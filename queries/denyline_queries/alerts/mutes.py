@@ -9,7 +9,7 @@ from denyline_core.common import arn, service_accounts
 from denyline_core.common.errors import BadInputError, NotFoundError
 from denyline_core.common.times import DAY, MINUTE, parse_duration, parse_moment
 from denyline_core.common.words import count
-from denyline_core.diagnosis.causes import CAUSES
+from denyline_core.diagnosis.causes import check_cause
 from denyline_core.models.report import Incident, Model
 from denyline_queries.db.session import Session
 from denyline_queries.db.statements import SqlFile
@@ -195,8 +195,8 @@ def _length(expires: str, now: datetime) -> timedelta:
 def _check(request: MuteRequest, length: timedelta) -> None:
     if not any((request.cluster, request.principal, request.cause)):
         raise BadInputError("Say what to mute: a principal, a cause or a cluster.")
-    if request.cause and request.cause not in CAUSES:
-        raise BadInputError(f"There is no cause {request.cause!r}. The causes are: {', '.join(CAUSES)}.")
+    if request.cause:
+        check_cause(request.cause)
     if len(request.author or "") > MAX_AUTHOR:
         raise BadInputError(f"Give a name of at most {MAX_AUTHOR} characters.")
     if not request.reason:

@@ -9,7 +9,8 @@ from denyline.settings import Settings
 from denyline_web import guard
 from denyline_web.mcp import tools
 from tests.assistant import data_of, error_of, over_http
-from tests.harness import client_for
+from tests.cast import ADMIN, NODE, STRANGER, ago
+from tests.harness import client_for, store_story
 
 TOKENS = {"token": "writer", "read_token": "reader"}
 NODES = "arn:aws:iam::111122223333:role/apps-nodes"
@@ -84,6 +85,25 @@ def test_pages_of_incidents_are_the_apis_and_say_what_is_unseen(app, api):
     assert "came only from files" in none["blind_spots"][0]
 
 
+def test_an_open_critical_incident_on_a_later_page_is_named(store, log):
+    log.aws_auth(ago(60), ADMIN, [ADMIN, NODE])
+    log.grant(ago(50), NODE)
+    log.aws_auth(ago(20), ADMIN, [ADMIN])
+    for minutes in (10, 5, 1):
+        log.deny(ago(minutes), NODE)
+    log.deny(ago(2), STRANGER)
+    store_story(store, log)
+    app = app_for(store)
+    (critical,) = data_of(call(app, "list_incidents", severity="critical"))["items"]
+    assert f"on later pages: {critical['id']}." in data_of(call(app, "list_incidents", limit=1))["summary"]
+    assert "later pages" not in data_of(call(app, "list_incidents"))["summary"]
+
+
+def test_part_of_a_name_is_no_sign_that_a_principal_is_well(app):
+    assert "only a whole name" in data_of(call(app, "list_incidents", principal="apps-nodes"))["summary"]
+    assert data_of(call(app, "list_incidents", principal="role/apps-nodes"))["items"]
+
+
 def test_an_incident_comes_with_its_whole_fix(app, api):
     (incident,) = api("/incidents", cause="mapping-removed")["items"]
     fix = api(f"/incidents/{incident['id']}/fix", format="terraform")
@@ -95,9 +115,11 @@ def test_an_incident_comes_with_its_whole_fix(app, api):
 def test_who_can_preflight_and_explain_answer_a_reader(app, api):
     assert data_of(call(app, "who", q="apps-nodes"))["items"] == api("/who", q="apps-nodes")["items"]
     question = {"who": NODES, "verb": "list", "resource": "secrets", "namespace": "shop"}
-    assert data_of(call(app, "can", **question)) == api("/access/can", **question)
+    unseen = ["The authenticator and audit logs of shop came only from files."]
+    assert data_of(call(app, "can", **question)) == api("/access/can", **question) | {"blind_spots": unseen}
     judged = data_of(call(app, "preflight", auth_mode="API"))
     assert (judged["verdict"], judged["locked_out"][0]["name"]) == ("blocked", NODES)
+    assert judged["blind_spots"] == unseen
     explained = data_of(call(app, "explain", text="error: You must be logged in to the server (Unauthorized)"))
     assert [incident["cause"] for incident in explained["incidents"]] == ["client-unauthorized"]
     assert explained["gaps"]
@@ -121,6 +143,7 @@ def test_an_empty_store_is_never_all_clear(store):
         ("who", {"q": "x" * 20_000}, "at most 16,000 bytes"),
         ("can", {"who": "a", "verb": "get", "resource": "pods", "namespce": "b"}, "and not namespce."),
         ("list_incidents", {"since": "soon"}, "'soon' is not a time."),
+        ("list_incidents", {"cause": "mapping_removed"}, "There is no cause 'mapping_removed'."),
         ("list_incidents", {"limit": 1000}, "limit: "),
         ("get_incident", {"id": "none"}, "There is no incident 'none'."),
         ("get_incident", {"id": "../backup"}, "id: "),

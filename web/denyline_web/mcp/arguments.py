@@ -45,7 +45,7 @@ class ListArguments(ToolArguments):
     status: Status | None = None
     severity: Severity | None = None
     cause: _Name | None = Field(None, description="The id of a cause, such as `mapping-removed`")
-    principal: _Name | None = Field(None, description="The name of a principal, as an incident gives it")
+    principal: _Name | None = Field(None, description="A whole name, such as an ARN or `role/nodes`")
     limit: _Limit = 10
     cursor: _Cursor = None
 

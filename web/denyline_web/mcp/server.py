@@ -36,7 +36,7 @@ Unknown is an answer. Never report `unknown`, `cannot-tell`, null or an empty li
 _READ_ONLY = types.ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
-_MAX_ERROR = 1000
+_MAX_ERROR = 2000
 
 # It is entered for each call of a tool, in a thread of its own.
 Connect = Callable[[], AbstractContextManager[RestApi]]

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from denyline_core.common.pastes import check_length
-from denyline_core.common.words import count
+from denyline_core.common.words import count, listing
+from denyline_core.diagnosis.causes import check_cause
 from denyline_core.models.report import Report
 from denyline_core.models.sight import Sight
 from denyline_web.mcp.arguments import (
@@ -35,10 +36,17 @@ def list_incidents(api: RestApi, asked: ListArguments) -> dict[str, Any]:
 
     An empty list is not all clear while `blind_spots` or `gaps` has anything.
     """
+    if asked.cause:
+        check_cause(asked.cause)
     page = api.get("/incidents", **asked.model_dump())
     status = api.get("/status", cluster=asked.cluster, since=asked.since, until=asked.until)
+    sentences = [_summary_of_list(page, status)]
+    if page["next"] and (hidden := _critical_beyond(page, api, asked)):
+        sentences.append(f"Open and critical, on later pages: {listing(hidden)}.")
+    if asked.principal and not page["items"]:
+        sentences.append("`principal` matches only a whole name, such as role/nodes. `who` searches more widely.")
     return {
-        "summary": _summary_of_list(page, status),
+        "summary": " ".join(sentences),
         **_what_is_unseen(status),
         "items": [_briefly(incident) for incident in page["items"]],
         "next": page["next"],
@@ -75,16 +83,20 @@ def can(api: RestApi, asked: CanArguments) -> dict[str, Any]:
     """Say whether a principal may make a Kubernetes request: `yes`, `no` or `unknown`.
 
     `unknown` is neither yes nor no, and `missing` says why. `state` says how old the knowledge is.
+    While `blind_spots` has anything, a later change may have gone unseen.
     """
-    return dict(api.get("/access/can", **asked.model_dump()))
+    answer = api.get("/access/can", **asked.model_dump())
+    return {**answer, "blind_spots": _blind_spots_of(answer["cluster"], api)}
 
 
 def preflight(api: RestApi, asked: PreflightArguments) -> dict[str, Any]:
     """Say who a proposed change would lock out, without making it. All that is given is judged as one change.
 
     The verdict is `pass`, `blocked` or `cannot-tell`. `cannot-tell` is not a pass.
+    While `blind_spots` has anything, a later change or a new caller may have gone unseen.
     """
-    return dict(api.post("/preflight", **dict(asked)))
+    answer = api.post("/preflight", **dict(asked))
+    return {**answer, "blind_spots": _blind_spots_of(answer["cluster"], api)}
 
 
 def explain(api: RestApi, asked: ExplainArguments) -> dict[str, Any]:
@@ -132,6 +144,14 @@ def _summary_of_list(page: Any, status: Any) -> str:
     return " ".join(sentences)
 
 
+def _critical_beyond(page: Any, api: RestApi, asked: ListArguments) -> list[str]:
+    """The ids of the open critical incidents that match. Newer trifles can fill a page while an outage goes on."""
+    if asked.status not in (None, "open") or asked.severity is not None:
+        return []
+    query = asked.model_dump() | {"status": "open", "severity": "critical", "cursor": page["next"], "limit": None}
+    return [incident["id"] for incident in api.get("/incidents", **query)["items"]]
+
+
 def _summary_of_report(report: Report) -> str:
     if report.incidents:
         at_least = "At least " if report.truncated else ""
@@ -147,6 +167,12 @@ def _what_is_unseen(status: Any) -> dict[str, Any]:
 
 def _blind_spots(status: Any) -> list[str]:
     return [spot["summary"] for spot in status["sight"]["blind_spots"]]
+
+
+def _blind_spots_of(cluster: str, api: RestApi) -> list[str]:
+    """Preflight also answers for a cluster that an empty store lacks, whose own status would be an error."""
+    spots = Sight.model_validate(api.get("/status")["sight"]).blind_spots
+    return [spot.summary for spot in spots if cluster in spot.clusters or spot.kind == "empty-store"]
 
 
 def _briefly(incident: Any) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from denyline_core.common.errors import BadInputError
 from denyline_core.diagnosis.cause import Trait
 from denyline_core.diagnosis.causes import authentication, forbidden, pods, rollouts, tools, unexplained, unmapped
 from denyline_core.diagnosis.episodes import Episode
@@ -27,3 +28,8 @@ HARMLESS = tuple(name for name in ROUTINE if not CAUSES[name].has(Trait.MAY_KEEP
 
 def family_of(episode: Episode) -> CauseFamily[Any]:
     return next(family for family in FAMILIES if family.takes(episode))
+
+
+def check_cause(name: str) -> None:
+    if name not in CAUSES:
+        raise BadInputError(f"There is no cause {name!r}. The causes are: {', '.join(CAUSES)}.")
