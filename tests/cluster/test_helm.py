@@ -124,6 +124,11 @@ def test_the_optional_values_reach_the_server(release, real_cluster):
         ({"secret": {"name": "denyline", "tokenKey": ""}}, "Set secret.tokenKey"),
         ({"ingress": {"enabled": True}}, "Set ingress.host"),
         ({"aws": {"roleArn": ROLE}, "serviceAccount": {"create": False}}, "needs serviceAccount.create"),
+        ({"ingress": {"enabled": True, "host": "*.example.com"}}, "Set config.public_url"),
+        ({"image": {"repository": "registry.example.com/denyline:1.0.0"}}, "Put that in image.tag"),
+        ({"config": {"clusters": ["shop"]}}, "/config/clusters/0"),
+        ({"config": {"clusters": [{"name": "shop", "labels": {"pci": True}}]}}, "/labels/pci"),
+        ({"config": {"routes": [{"to": ["a"], "labels": {"version": 1.30}}]}}, "/labels/version"),
         ({"replicas": 2}, "'replicas' not allowed"),
         ({"config": {"port": 80}}, "/config/port"),
         ({"config": {"slack_url": "https://hidden"}}, "/config/slack_url"),
@@ -135,6 +140,12 @@ def test_bad_values_are_refused(release, values, complaint):
     assert done.returncode == 1
     assert complaint in done.stderr
     assert "hidden" not in done.stderr
+
+
+def test_a_key_with_nothing_under_it_is_empty(release):
+    image = {"repository": "registry.example.com:5000/denyline"}
+    release.apply(REQUIRED | {"image": image, "config": None, "serviceAccount": {"annotations": None}})
+    assert config_of(release) == {"token": {"file": "/secrets/token"}}
 
 
 def test_no_secret_setting_may_be_written_into_the_config_map():

@@ -1,6 +1,6 @@
 {{/* The text of denyline.toml: `config`, and the settings that follow from other values. */}}
 {{- define "denyline.config" -}}
-{{- $config := deepCopy .Values.config -}}
+{{- $config := deepCopy (.Values.config | default dict) -}}
 {{- if not (or .Values.secret.tokenKey $config.trusted_proxies) -}}
 {{- fail "Set secret.tokenKey, or config.trusted_proxies for a sign-in proxy." -}}
 {{- end -}}
@@ -11,6 +11,9 @@
 {{- $_ := set $config "read_token" (dict "file" (printf "/secrets/%s" .)) -}}
 {{- end -}}
 {{- if and .Values.ingress.enabled (not $config.public_url) -}}
+{{- if hasPrefix "*" .Values.ingress.host -}}
+{{- fail "Set config.public_url, since links in alerts cannot lead to a wildcard host." -}}
+{{- end -}}
 {{- $_ := set $config "public_url" (printf "https://%s" .Values.ingress.host) -}}
 {{- end -}}
 {{- range $name, $value := $config -}}

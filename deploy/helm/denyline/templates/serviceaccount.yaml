@@ -6,7 +6,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "denyline.labels" . | nindent 4 }}
-  {{- $annotations := deepCopy .Values.serviceAccount.annotations }}
+  {{- $annotations := deepCopy (.Values.serviceAccount.annotations | default dict) }}
   {{- with .Values.aws.roleArn }}
   {{- $_ := set $annotations "eks.amazonaws.com/role-arn" . }}
   {{- end }}

@@ -1,4 +1,7 @@
 {{- $repository := required "Set image.repository to the image that you built from the Dockerfile." .Values.image.repository -}}
+{{- if regexMatch "[:@][^/]*$" $repository -}}
+{{- fail "image.repository takes no tag or digest. Put that in image.tag." -}}
+{{- end -}}
 # Unlike a Deployment, a StatefulSet starts no new pod until the old one is gone, even after an eviction.
 apiVersion: apps/v1
 kind: StatefulSet
