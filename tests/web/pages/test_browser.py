@@ -16,6 +16,21 @@ from tests.ingest.samples import LINE
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)<script>\"'"
+BROKEN_DATES_AND_IDS = r"""() => {
+  const broken = [];
+  const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const text = texts.currentNode;
+    if (text.parentElement.closest("pre")) continue;
+    for (const found of text.data.matchAll(/\d{4}-\d\d-\d\d|i-[0-9a-f]{17}/g)) {
+      const range = new Range();
+      range.setStart(text, found.index);
+      range.setEnd(text, found.index + found[0].length);
+      if (range.getClientRects().length > 1) broken.push(found[0]);
+    }
+  }
+  return broken;
+}"""
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -66,6 +81,10 @@ def test_from_sign_in_to_a_copied_fix_by_keyboard(denyline, page):
     page.keyboard.press("Enter")
     page.locator("a.incident.critical", has_text="Removed from aws-auth").press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Removed from aws-auth")
+    for width in (390, 600, 1280):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate(BROKEN_DATES_AND_IDS) == [], width
+        assert page.locator("pre").evaluate_all("all => all.every(box => box.scrollHeight <= box.clientHeight)"), width
     page.locator(".command").first.get_by_role("button").press("Enter")
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     copied = page.evaluate("navigator.clipboard.readText()")

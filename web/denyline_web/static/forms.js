@@ -38,6 +38,7 @@ function showAround(page) {
     document.querySelector("header.top").replaceWith(page.querySelector("header.top"));
   }
   showCopyButtons();
+  keepDatesAndIdsWhole();
   offerOwnTimeZone();
 }
 

@@ -1,4 +1,25 @@
-// Every page works without this. It adds copying, the reader's time zone, and refreshing.
+// Every page works without this. It adds copying, the reader's time zone, refreshing, and better line breaks.
+
+const DATE_OR_INSTANCE_ID = /\b(\d{4}-\d\d-\d\d|i-[0-9a-f]{8,17})\b/;
+
+// Browsers break a line at any hyphen, and CSS cannot forbid that. A non-breaking hyphen would spoil copying and searching.
+function keepDatesAndIdsWhole() {
+  for (const element of document.querySelectorAll("main *:not(svg *, pre, pre *, textarea, option, no-break)")) {
+    for (const node of [...element.childNodes]) {
+      if (node instanceof Text && DATE_OR_INSTANCE_ID.test(node.data)) node.replaceWith(withUnbrokenParts(node.data));
+    }
+  }
+}
+
+// One element holds all the parts, or each would be an item of a flex or grid parent.
+function withUnbrokenParts(text) {
+  const run = document.createElement("text-run");
+  for (const [index, part] of text.split(DATE_OR_INSTANCE_ID).entries()) {
+    const isMatch = index % 2 === 1;
+    run.append(isMatch ? Object.assign(document.createElement("no-break"), { textContent: part }) : part);
+  }
+  return run;
+}
 
 function showCopyButtons() {
   for (const button of document.querySelectorAll("[data-copy]")) button.hidden = false;
@@ -52,6 +73,7 @@ function replaceContent(main, page) {
   main.replaceChildren(...page.querySelector("main").childNodes);
   for (const summary of main.querySelectorAll("summary")) summary.parentElement.open = opened.includes(summary.textContent);
   showCopyButtons();
+  keepDatesAndIdsWhole();
   main.querySelectorAll("a, summary, button")[focused]?.focus({ preventScroll: true });
 }
 
@@ -72,6 +94,7 @@ async function refresh(main) {
 }
 
 showCopyButtons();
+keepDatesAndIdsWhole();
 offerOwnTimeZone();
 document.addEventListener("click", (event) => event.target.matches("[data-copy]") && copy(event.target));
 const refreshing = document.querySelector("[data-refresh]");
