@@ -43,7 +43,7 @@ class StoreAlarm:
             text = f"{store.damage} Then close this alert by hand."
             return _message("the store is damaged", text, closes=False)
         if failure and not self._is_open:
-            text = f"No new denial is stored or alerted on until this is mended. Check the disk. ({failure.why})"
+            text = f"No new denial is stored or alerted on until this is fixed. Check the disk. ({failure.why})"
             return _message("the store cannot be written", text, closes=False)
         if self._is_open and not failure:
             return _message("the store can be written again", "The logs that were missed are being read.", closes=True)

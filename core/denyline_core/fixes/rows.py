@@ -57,7 +57,7 @@ def _summary(section: str, plan: FixPlan) -> str:
     added = [row for row in plan.added_rows if row.section == section]
     deeds = []
     if dropped:
-        deeds.append(f"drop what stands for {_named([row.arn.strip() for row in dropped])}")
+        deeds.append(f"remove the mapping of {_named([row.arn.strip() for row in dropped])}")
     if added:
         deeds.append(f"map {_named([_described(row) for row in added])}")
     return f"In {section}, {', and '.join(deeds) or 'keep one row for each principal'}. The other rows stay."

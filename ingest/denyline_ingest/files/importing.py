@@ -178,7 +178,7 @@ class _Importer:
             self.without_events.append(source.name)
         if guessed:
             events = count(guessed, "event")
-            notices.append(f"has {events} without a time; the envelope's, a neighbour's or the import's was used.")
+            notices.append(f"has {events} without a time, so the time of a nearby record or the present was used.")
         return notices
 
     def _save_notices(self, source: Source, cluster: str, notices: list[str]) -> None:

@@ -168,6 +168,6 @@ def _steps(draft: MigrationDraft, switch: SwitchToApi, unchecked: Sequence[Conce
     if draft.turns_entries_on:
         notes.append(note("EKS gives the cluster's creator an admin entry, which overrides any row that it has."))
     if hurt := listing(arn.short_names(draft.hurt_by_eks)):
-        notes.append(note(f"Mend {hurt} before you turn access entries on: EKS may then override the row."))
+        notes.append(note(f"Fix {hurt} before you turn access entries on: EKS may then override the row."))
     notes += [note(f"Cannot move: {remark.name}. {remark.summary}") for remark in draft.cannot]
     return [*notes, note(switch.summary), *MigrationSteps(draft).all(switch)]

@@ -155,7 +155,7 @@ def _besides_rows(state: AccessState) -> Iterator[Remark]:
             summary += f" In view: {listing(known, most=10)}."
         yield Remark(name=account, summary=summary)
     for fault in state.aws_auth.broken:
-        yield Remark(name=fault.section, summary=f"It does not parse, so none of its rows counts. Mend {fault}.")
+        yield Remark(name=fault.section, summary=f"It does not parse, so none of its rows counts. Fix {fault}.")
 
 
 def _why_dead(key: str, state: AccessState) -> str:

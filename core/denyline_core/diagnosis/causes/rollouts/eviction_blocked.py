@@ -32,7 +32,7 @@ _CURES = {
         "pod is itself broken, unhealthyPodEvictionPolicy: AlwaysAllow in the budget lets it go."
     ),
     EvictionRefusal.BUDGET_NOT_COMPUTED: (
-        "Mend what the conditions of {budget} report. Often its selector also matches the pods of a Job."
+        "Fix what the conditions of {budget} report. Often its selector also matches the pods of a Job."
     ),
     EvictionRefusal.BUDGET: "Give the budget of {workload} room: get its pods ready, or add a replica.",
     EvictionRefusal.SEVERAL_BUDGETS: "Change the selectors so that exactly one budget has the pods of {workload}.",

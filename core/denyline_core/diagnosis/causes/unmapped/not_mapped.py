@@ -20,9 +20,9 @@ def not_mapped(case: UnmappedCase) -> Finding:
     remedy = restore_entry(case) if case.commands.has_entries else restore_row(case)
     steps = [_check_who_it_is(case.episode), _what_it_gets(case, remedy)]
     if case.during.via:
-        because = "The mapping in view should match, yet it has not been let in since the data begins."
+        because = "The mapping in view should match, yet the logs show no earlier sign-in."
         return Finding(because, [_check_who_it_is(case.episode)], confidence="likely")
-    because = "Nothing in view maps it, and it has not been let in since the data begins."
+    because = "Nothing in view maps it, and the logs show no earlier sign-in."
     return Finding(because, steps, confidence="confirmed" if case.during.known else "likely", remedies=[remedy])
 
 
