@@ -13,6 +13,7 @@ from docs import generate
 from tests.harness import client_for
 
 ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
 
 @pytest.mark.parametrize(("path", "text"), generate.pages().items(), ids=lambda value: getattr(value, "name", ""))
@@ -26,16 +27,37 @@ def test_every_route_is_documented(store):
     assert [route for route in routes if f"{route}`" not in (ROOT / "docs" / "api.md").read_text("utf-8")] == []
 
 
-def test_the_docs_use_only_links_and_flags_that_exist():
+def prose_of(page):
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text("utf-8"))
+
+
+def anchors_of(page):
+    """As GitHub makes them: a heading that repeats gets -1, -2 and so on."""
+    headings = re.findall(r"(?m)^#+ (.+)", prose_of(page))
+    slugs = Counter(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings)
+    return {f"{slug}-{repeat}" if repeat else slug for slug, count in slugs.items() for repeat in range(count)}
+
+
+def leads_somewhere(link, page):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
+def test_every_link_in_the_docs_leads_to_a_file_and_a_heading():
+    links = [(link, page) for page in PAGES for link in re.findall(r"\]\(([^)]+)\)", prose_of(page))]
+    assert [f"{page.name}: {link}" for link, page in links if not leads_somewhere(link, page)] == []
+
+
+def test_the_docs_use_only_flags_that_exist():
     flags = {
         flag
         for _, command in generate.leaves(typer.main.get_command(app))
         for option in command.params
         for flag in option.opts
     }
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for page in PAGES:
         text = page.read_text("utf-8")
-        assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
         used = {
             flag
             for line in re.findall(r"(?<![/\w-])denyline [^`|#\n]*", text)
