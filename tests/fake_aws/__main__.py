@@ -1,5 +1,6 @@
 """Serves the demo's cluster, with its outage and its blocked drain still going on, for trying the product by hand."""
 
+import argparse
 import contextlib
 import time
 
@@ -9,6 +10,7 @@ from denyline.demo.story import APPS, MERGER, ON_CALL, SYSTEM, Story
 from denyline_core.common.times import utc_now
 from tests.fake_aws import FakeAws
 
+argparse.ArgumentParser(description=__doc__).parse_args()
 story = Story(utc_now())
 aws, log = FakeAws(), story.tell()
 add_blocked_drain(story)

@@ -46,7 +46,17 @@ def import_paths(
         printing.say(_summary(result))
 
 
+_NOUNS = {
+    "authenticator": "authenticator line",
+    "audit": "audit event",
+    "workloads": "error message",
+    "unparsed": "unparsed line",
+    "changes": "change",
+    "facts": "fact",
+}
+
+
 def _summary(result: dict[str, Any]) -> str:
     clusters = listing(result["clusters"]) or "No cluster"
-    stored = ", ".join(f"{number:,} {kind}" for kind, number in result["stored"].items())
+    stored = ", ".join(count(number, _NOUNS.get(kind, kind)) for kind, number in result["stored"].items())
     return f"{clusters}: read {count(result['files'], 'file')} and stored {stored or 'nothing new'}."

@@ -38,7 +38,7 @@ def stale_entries(state: AccessState, commands: ClusterCommands) -> Iterator[Lat
         yield LatentFinding(
             LatentCause.STALE_ACCESS_ENTRY,
             arn.canonical(entry.principal),
-            f"The access entry of {arn.short(entry.principal)} died with an earlier {kind} of that name. {effect}.",
+            f"The access entry of {arn.short(entry.principal)} belongs to a deleted {kind} of that name. {effect}.",
             settle([_renew(entry, state)], state, commands).steps,
             blocking=via is not Via.AWS_AUTH,
         )
