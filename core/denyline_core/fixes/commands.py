@@ -7,7 +7,7 @@ from typing import Self
 from denyline_core.access.holders import everyones_permissions
 from denyline_core.access.permissions import Answer
 from denyline_core.access.state import AccessState
-from denyline_core.cluster.site import Site
+from denyline_core.cluster.site import Site, shown_name
 from denyline_core.common import arn
 from denyline_core.fixes.iam import is_of_another_account
 from denyline_core.fixes.shell import output_of, placeholder, shell
@@ -56,6 +56,10 @@ class ClusterCommands:
 
     def describe_cluster(self, query: str) -> str:
         return self.aws("eks", "describe-cluster", "--name", self.cluster, "--query", query)
+
+    def denyline_check(self, *flags: str) -> str:
+        """It pulls, so it needs a name that EKS knows even where the logs came with none."""
+        return shell("denyline", "check", "--cluster", shown_name(self.site.alias) or self.cluster, *flags)
 
     def kubectl(self, *words: str) -> str:
         if not self.site.arn:

@@ -9,7 +9,6 @@ from denyline_core.access.applying import apply
 from denyline_core.access.edits import Edit
 from denyline_core.access.state import AccessState
 from denyline_core.cluster.aws_auth import AwsAuth
-from denyline_core.cluster.site import shown_name
 from denyline_core.common import arn
 from denyline_core.common.words import listing
 from denyline_core.fixes.checking import Outcome, check_plan
@@ -19,7 +18,6 @@ from denyline_core.fixes.plan import FixPlan
 from denyline_core.fixes.rbac import rbac_steps
 from denyline_core.fixes.remedy import Remedy
 from denyline_core.fixes.rows import row_steps
-from denyline_core.fixes.shell import shell
 from denyline_core.fixes.steps import Step, check, follow_up, note
 from denyline_core.models.report import Phase
 
@@ -123,7 +121,7 @@ def _withheld(principal: str, outcome: Outcome) -> Step:
 
 
 def _nothing_left(outcome: Outcome, commands: ClusterCommands) -> list[Step]:
-    refresh = shell("denyline", "check", "--cluster", shown_name(commands.site.alias) or commands.cluster)
+    refresh = commands.denyline_check()
     return [
         note(" ".join(["What is in view leaves nothing to change.", *_shortfalls(outcome)])),
         check("If it is still refused, then what is in view is out of date. Read the cluster's state again.", refresh),

@@ -32,6 +32,7 @@ from denyline_core.cluster.rbac import RbacBinding, RbacObject, RbacRole
 from denyline_core.common import arn
 from denyline_core.common.times import BEGINNING, HOUR, stamp
 from denyline_core.common.words import duration, listing
+from denyline_core.fixes.commands import ClusterCommands
 from denyline_core.fixes.shell import shell
 from denyline_core.models.preflight import Concern, StateAge
 from denyline_core.preflight import managed_nodes, new_nodes
@@ -73,7 +74,7 @@ def check_needs(rehearsal: Rehearsal, weighed: Sequence[AccessDifference]) -> Ne
 
 
 def _refresh(view: ClusterView) -> str:
-    return f"denyline check --cluster {view.site.alias}"
+    return ClusterCommands(view.site).denyline_check()
 
 
 def _parts_that_count(state: AccessState) -> list[Part]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from denyline_core.cluster.facts import Nodegroup
 from denyline_core.common.words import duration
 from denyline_core.fixes.commands import ClusterCommands
-from denyline_core.fixes.shell import shell
 from denyline_core.models.preflight import Concern
 from denyline_core.preflight import new_nodes
 from denyline_core.preflight.needs import MAX_AGE
@@ -48,7 +47,7 @@ def _judge_health(group: Nodegroup, readiness: Readiness, *, is_remapped: bool) 
 
 def _about_unseen_budgets(rehearsal: Rehearsal) -> Iterator[Concern]:
     view = rehearsal.view
-    read = shell("denyline", "check", "--cluster", view.site.alias, "--read-cluster")
+    read = ClusterCommands(view.site).denyline_check("--read-cluster")
     if view.budgets_read_at is None:
         yield Concern(summary="Disruption budgets are not in view, so the drain was not judged.", command=read)
     elif view.now - view.budgets_read_at > MAX_AGE:

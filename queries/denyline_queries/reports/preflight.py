@@ -7,6 +7,7 @@ from denyline_core.access.state import AccessState
 from denyline_core.cluster.facts import ClusterSettings, ExhaustedBudgets, IamUser, Launch, Role
 from denyline_core.common import arn, service_accounts
 from denyline_core.common.times import HOUR, SECOND
+from denyline_core.fixes.commands import ClusterCommands
 from denyline_core.history.history import History
 from denyline_core.preflight.view import ClusterView, Part, Reading
 from denyline_queries.db.session import Session
@@ -67,7 +68,7 @@ def view_of(db: Session, cluster: Cluster, now: datetime) -> ClusterView:
 
 
 def _readings(db: Session, cluster: Cluster, state: AccessState, iam_read_at: datetime | None) -> dict[Part, Reading]:
-    pull = f"denyline check --cluster {cluster.name}"
+    pull = ClusterCommands(cluster.site).denyline_check()
     described = facts.last_seen(db, cluster.name, [ClusterSettings.kind])
     readings = {
         Part.SETTINGS: Reading(max((seen.at for seen in described), default=None), pull),

@@ -112,3 +112,8 @@ def test_markdown_exits_as_the_terminal_does(denyline, log):
     assert "lock out `role/ci`" in denyline.run(*markdown, "--auth-mode", "API", status=1).stdout
     assert "not a Terraform plan" in denyline.run(*plan, "--auth-mode", "API", stdin="null", status=2).stderr
     assert "either --json or" in denyline.run(*markdown, "--json", status=2).stderr
+
+
+def test_an_empty_store_does_not_advise_pulling_a_cluster_named_default(denyline):
+    advice = denyline.run("preflight", "--auth-mode", "API", status=1).stdout
+    assert set(re.findall(r"denyline check --cluster (\S+)", advice)) == {'"${CLUSTER:?}"'}

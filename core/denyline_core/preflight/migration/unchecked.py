@@ -9,8 +9,8 @@ from denyline_core.cluster.facts import AccessEntry
 from denyline_core.common import arn
 from denyline_core.common.times import stamp
 from denyline_core.common.words import duration, listing
+from denyline_core.fixes.commands import ClusterCommands
 from denyline_core.fixes.iam import is_of_another_account
-from denyline_core.fixes.shell import shell
 from denyline_core.models.preflight import Concern
 from denyline_core.preflight.migration.draft import MigrationDraft
 from denyline_core.preflight.needs import MAX_AGE
@@ -30,7 +30,7 @@ def find_unchecked(draft: MigrationDraft) -> list[Concern]:
     view = draft.view
     if view.state.mode == "API":
         return []
-    refresh = shell("denyline", "check", "--cluster", view.site.alias)
+    refresh = ClusterCommands(view.site).denyline_check()
     concerns = []
     for part in _NOT_IN_VIEW:
         reading = view.readings.get(part, Reading())

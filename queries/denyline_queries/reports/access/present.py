@@ -8,6 +8,7 @@ from denyline_core.access.state import AccessState, LoggedUser
 from denyline_core.cluster import manifest
 from denyline_core.cluster.facts import AwsAuthCopy, Listing
 from denyline_core.common.times import BEGINNING, Span
+from denyline_core.fixes.commands import ClusterCommands
 from denyline_core.history.history import History
 from denyline_core.history.present import access_state
 from denyline_core.models.report import Model
@@ -64,7 +65,7 @@ def parts_of(db: Session, cluster: Cluster, state: AccessState) -> list[StatePar
         parts.append(part("aws-auth", as_of if is_whole else None, f"{manifest.GET_COMMAND} | {load}"))
     if state.mode != "CONFIG_MAP":
         listed_at = seen.get((Listing.kind, "access-entry"))
-        parts.append(part("access entries", listed_at, f"denyline check --cluster {cluster.name}"))
+        parts.append(part("access entries", listed_at, ClusterCommands(cluster.site).denyline_check()))
     listed_at = state.rbac.listed_at if state.rbac.is_whole else None
     parts.append(part(_RBAC, _kept_current(listed_at, audit_log), f"{_GET_RBAC} | {load}"))
     return parts

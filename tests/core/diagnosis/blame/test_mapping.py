@@ -79,6 +79,14 @@ def test_a_stranger_is_not_blamed_on_aws_auth_having_been_replaced_days_before(l
     assert blames(log) == [("not-mapped", None, [STRANGER.arn])]
 
 
+def test_a_stranger_who_was_let_in_later_is_not_said_to_be_still_out(log):
+    denied(log, STRANGER)
+    log.grant(at(50), STRANGER)
+    incident = only_incident(log)
+    assert (incident.cause, incident.status) == ("not-mapped", "resolved")
+    assert incident.summary.endswith("the logs show no earlier sign-in.")
+
+
 def test_a_switch_of_mode_that_failed_is_innocent(log):
     to_api = {"accessConfig": {"authenticationMode": "API"}}
     log.call(at(5), ADMIN, "UpdateClusterConfig", to_api, {"update": {"id": "u"}})
