@@ -90,8 +90,9 @@ class Aws:
 
     def _limit(self, login: Login, region: str, service: str) -> RateLimit:
         caller = login._replace(region=None)
-        quota_holder = self._accounts.get(caller, caller)
-        return self._limits.setdefault((quota_holder, region, service), RateLimit(self._rates[service], self.stopping))
+        own = self._limits.setdefault((caller, region, service), RateLimit(self._rates[service], self.stopping))
+        # Once its account is known, that takes the limit over, so that the calls so far still count.
+        return self._limits.setdefault((self._accounts.get(caller, caller), region, service), own)
 
     def _session(self, login: Login) -> Any:
         if login not in self._sessions:

@@ -32,6 +32,16 @@ def test_calls_stay_under_the_set_rate(sync, aws, log):
     assert all(moment - started >= number / 20 for number, moment in enumerate(times))
 
 
+def test_a_call_from_before_the_account_was_known_still_counts(aws):
+    clients, login = Aws(log_calls_per_second=4), Login()
+    logs = clients.client(login, "logs")
+    started = time.monotonic()
+    logs.describe_log_groups(logGroupNamePrefix="/aws/eks/")
+    clients.note_account(login, "111122223333")
+    logs.describe_log_groups(logGroupNamePrefix="/aws/eks/")
+    assert time.monotonic() - started >= 1 / 4
+
+
 def test_a_role_with_no_credentials_to_assume_it_is_explained(sync, monkeypatch):
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
